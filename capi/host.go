@@ -40,22 +40,23 @@ static void release(uintptr_t memory) { free((void *)memory); }
 import "C"
 
 import (
-	"dunlin/core/connect"
 	"fmt"
 	"os"
 	"strings"
 	"time"
 	"unsafe"
 
+	"dunlin/core/connect"
+	"dunlin/core/instance"
+
 	"dunlin/capi/frame"
 	"dunlin/capi/resident"
-	"dunlin/core"
 	"dunlin/core/diag"
 	"dunlin/fabric/sys/futex"
 	"dunlin/fabric/sys/mem"
 )
 
-// host implements core.Host for a real process.
+// host implements instance.Host for a real process.
 type host struct{ link *frame.Link }
 
 func invoke(function uintptr, args [7]uintptr) int32 {
@@ -120,8 +121,8 @@ func (h host) Started() { invoke(h.link.Started, [7]uintptr{}) }
 
 func (h host) Finished() { invoke(h.link.Finished, [7]uintptr{}) }
 
-func (h host) Reached(m core.Milestone) {
-	numbers := [...]uintptr{core.Initialized: frame.Initialized, core.Finalized: frame.Finalized, core.Idle: frame.Idle}
+func (h host) Reached(m instance.Milestone) {
+	numbers := [...]uintptr{instance.Initialized: frame.Initialized, instance.Finalized: frame.Finalized, instance.Unused: frame.Idle}
 	invoke(h.link.Reached, [7]uintptr{numbers[m]})
 }
 

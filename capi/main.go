@@ -72,7 +72,7 @@ func attach(link *frame.Link) {
 	process := core.New(h)
 	process.Page = h.page()
 	binding = bind.New(link, process, invoke)
-	process.Profiler = binding
+	process.Diagnosis.Profiler = binding
 	binding.Describe(process.Page)
 	addCaller(offer.First)
 }

@@ -1,4 +1,4 @@
-package core
+package core_test
 
 import (
 	"fmt"
@@ -10,23 +10,29 @@ import (
 	"testing"
 	"time"
 
-	"dunlin/core/connect"
+	"dunlin/core"
+	. "dunlin/core/coretest"
 
-	"github.com/stretchr/testify/require"
-
+	"dunlin/core/args"
 	"dunlin/core/boot"
+	"dunlin/core/connect"
+	"dunlin/core/errs"
 	"dunlin/core/group"
+	"dunlin/core/object"
+	"dunlin/core/request"
 	"dunlin/core/std"
 	"dunlin/fabric/sim"
 	"dunlin/fabric/sys/futex"
 	"dunlin/fabric/sys/mem"
+
+	"github.com/stretchr/testify/require"
 )
 
 const testPace = 500 * time.Microsecond
 
 // A reportingHost hands over what its rank prints. A rank that exits just stops.
 type reportingHost struct {
-	testHost
+	Host
 	reports  chan<- string
 	actor    *actor
 	tolerant bool // of a warning about buffering
@@ -39,7 +45,7 @@ func (h reportingHost) Print(text string) {
 }
 
 func (h reportingHost) Exit(int) {
-	h.actor.engine.StopProgressThread()
+	h.actor.Engine.StopProgressThread()
 	h.actor.Unlock()
 	select {}
 }
@@ -50,10 +56,10 @@ func (reportingHost) Sleep(wakeup *futex.Event, ticket uint32, timeout time.Dura
 
 // An actor is a rank of a random program.
 type actor struct {
-	*Process
+	*core.Process
 	rank, size int
-	win        *Win
-	later      []*Request
+	win        *object.Win
+	later      []*request.Request
 }
 
 // A scene is one step of a program, which every rank runs in the same order.
@@ -68,19 +74,19 @@ func play(t *testing.T, size int, seed uint64, scenes []scene, tolerant bool) st
 		ranks.Go(func() {
 			connection := &connect.Connection{Job: job, Fabric: ends[rank], Island: rank, Crowded: true, Offer: runtime.Gosched}
 			a := &actor{rank: rank, size: size}
-			a.Process = New(reportingHost{testHost{env: env, connection: connection}, reports, a, tolerant})
-			a.deadlockPace = testPace
+			a.Process = core.New(reportingHost{Host{Env: env, Connection: connection}, reports, a, tolerant})
+			a.Diagnosis.DeadlockPace = testPace
 			a.Lock()
 			defer a.Unlock()
-			must(0, a.Init())
+			Must(0, a.Init())
 			cells := make([]int32, size)
-			a.win = must(a.WinCreate(mem.Addr(cells), int64(4*size), 4, nil, a.world))
+			a.win = Must(a.OneSided.WinCreate(mem.Addr(cells), int64(4*size), 4, nil, a.Objects.World))
 			for _, s := range scenes {
 				s(a)
 			}
-			must(a.Waitall(a.later))
-			must(0, a.WinFree(a.win))
-			must(0, a.Finalize())
+			Must(a.Requests.Waitall(a.later))
+			Must(0, a.OneSided.WinFree(a.win))
+			Must(0, a.Finalize())
 			runtime.KeepAlive(cells)
 		})
 	}
@@ -100,33 +106,35 @@ func play(t *testing.T, size int, seed uint64, scenes []scene, tolerant bool) st
 // Nothing reads what is received here.
 var source, sink = make([]int32, 20000), make([]int32, 20000*64)
 
-func (a *actor) room() Data { return ints(sink[a.rank*len(source):][:len(source)]) }
+func (a *actor) room() *args.Data { return Ints(sink[a.rank*len(source):][:len(source)]) }
 
-func (a *actor) groupOf(rank int) *Group {
-	return &Group{Group: group.New([]group.Process{group.Process(rank)})}
+func (a *actor) groupOf(rank int) *object.Group {
+	return &object.Group{Group: group.New([]group.Process{group.Process(rank)})}
 }
 
 func (a *actor) put(target int) {
-	must(0, a.Put(new(ints(source[:1])), target, int64(a.rank), 1, a.Datatypes.Get(std.INT), a.win))
+	Must(0, a.OneSided.Put(Ints(source[:1]), target, int64(a.rank), 1, a.Objects.Datatypes.Get(std.INT), a.win))
 }
 
 // await receives from a rank in one of several ways, none of which can end without that rank's message.
 func (a *actor) await(way, from, tag int) {
-	receive := func(from int) *Request { return must(a.Recv(a.room(), from, tag, a.world)) }
+	receive := func(from int) *request.Request {
+		return Must(a.PointToPoint.Recv(a.room(), from, tag, a.Objects.World))
+	}
 	switch way % 5 {
 	case 0:
-		must(a.Perform(receive(from)))
+		Must(a.Requests.Perform(receive(from)))
 	case 1:
-		must(a.Perform(receive(std.ANY_SOURCE)))
+		Must(a.Requests.Perform(receive(std.ANY_SOURCE)))
 	case 2:
-		must(a.Probe(from, tag, a.world))
-		must(a.Perform(receive(from)))
+		Must(a.PointToPoint.Probe(from, tag, a.Objects.World))
+		Must(a.Requests.Perform(receive(from)))
 	case 3:
-		must(a.Waitall([]*Request{nil, must(a.Begin(receive(from)))}))
+		Must(a.Requests.Waitall([]*request.Request{nil, Must(a.Requests.Begin(receive(from)))}))
 	case 4:
-		never := must(a.Begin(must(a.Recv(a.room(), a.rank, tag, a.world))))
-		_, _, err := a.Waitany([]*Request{never, must(a.Begin(receive(from)))})
-		must(0, firstError(err, a.Cancel(never), a.RequestFree(never)))
+		never := Must(a.Requests.Begin(Must(a.PointToPoint.Recv(a.room(), a.rank, tag, a.Objects.World))))
+		_, _, err := a.Requests.Waitany([]*request.Request{never, Must(a.Requests.Begin(receive(from)))})
+		Must(0, errs.First(err, a.Requests.Cancel(never), a.Requests.RequestFree(never)))
 	}
 }
 
@@ -144,38 +152,40 @@ func correctScene(random *rand.Rand, size, tag int) scene {
 	case 0, 1:
 		return each(dawdle, func(*actor) {})
 	case 2:
-		return func(a *actor) { a.sum(a.world, 1) }
+		return func(a *actor) { Sum(a.Process, a.Objects.World, 1) }
 	case 3: // it goes on behind later waits
-		return func(a *actor) { a.later = append(a.later, must(a.Begin(must(a.Barrier(a.world))))) }
+		return func(a *actor) {
+			a.later = append(a.later, Must(a.Requests.Begin(Must(a.Collectives.Barrier(a.Objects.World)))))
+		}
 	case 4: // one rank waits for a collective that needs the progress of another, which waits for it
 		return func(a *actor) {
-			barrier := must(a.Begin(must(a.Barrier(a.world))))
+			barrier := Must(a.Requests.Begin(Must(a.Collectives.Barrier(a.Objects.World))))
 			each(func(a *actor) {
-				must(a.Waitall([]*Request{barrier}))
+				Must(a.Requests.Waitall([]*request.Request{barrier}))
 				barrier = nil
-				must(a.Perform(must(a.Send(ints(source[:1]), pair[1], tag, a.world))))
+				Must(a.Requests.Perform(Must(a.PointToPoint.Send(Ints(source[:1]), pair[1], tag, a.Objects.World))))
 			}, func(a *actor) { a.await(way, pair[0], tag) })(a)
 			a.later = append(a.later, barrier)
 		}
 	case 5:
 		locked := func(a *actor) {
-			must(0, a.WinLock(std.LOCK_EXCLUSIVE, way%size, 0, a.win))
+			Must(0, a.OneSided.WinLock(std.LOCK_EXCLUSIVE, way%size, 0, a.win))
 			a.put(way % size)
-			must(0, a.WinFlush(way%size, a.win))
+			Must(0, a.OneSided.WinFlush(way%size, a.win))
 			dawdle(a)
-			must(0, a.WinUnlock(way%size, a.win))
+			Must(0, a.OneSided.WinUnlock(way%size, a.win))
 		}
 		return each(locked, locked)
 	case 6:
 		return each(func(a *actor) {
-			must(0, firstError(a.WinPost(a.groupOf(pair[1]), 0, a.win), a.WinWait(a.win)))
+			Must(0, errs.First(a.OneSided.WinPost(a.groupOf(pair[1]), 0, a.win), a.OneSided.WinWait(a.win)))
 		}, func(a *actor) {
-			must(0, firstError(a.WinStart(a.groupOf(pair[0]), 0, a.win), a.WinComplete(a.win)))
+			Must(0, errs.First(a.OneSided.WinStart(a.groupOf(pair[0]), 0, a.win), a.OneSided.WinComplete(a.win)))
 		})
 	}
-	data := ints(source[:[]int{0, 100, len(source)}[way%3]])
+	data := Ints(source[:[]int{0, 100, len(source)}[way%3]])
 	return each(func(a *actor) {
-		must(a.Perform(must([]func(Data, int, int, *Comm) (*Request, error){a.Send, a.Ssend}[way%2](data, pair[1], tag, a.world))))
+		Must(a.Requests.Perform(Must([]func(*args.Data, int, int, *object.Comm) (*request.Request, error){a.PointToPoint.Send, a.PointToPoint.Ssend}[way%2](data, pair[1], tag, a.Objects.World))))
 	}, func(a *actor) { a.await(way, pair[0], tag) })
 }
 
@@ -197,15 +207,15 @@ func deadlockedScene(random *rand.Rand, size int) scene {
 		next, tag := ring[(i+1)%len(ring)], 1000+i
 		switch way := ways[i%len(ways)]; way {
 		case 5:
-			must(a.Perform(must(a.Ssend(ints(source[:1]), next, tag, a.world))))
+			Must(a.Requests.Perform(Must(a.PointToPoint.Ssend(Ints(source[:1]), next, tag, a.Objects.World))))
 		case 6:
-			must(a.Perform(must(a.Send(ints(source), next, tag, a.world))))
+			Must(a.Requests.Perform(Must(a.PointToPoint.Send(Ints(source), next, tag, a.Objects.World))))
 			a.await(0, next, tag+size) // in case that has been buffered
 		case 7:
-			must(0, firstError(a.WinStart(a.groupOf(next), 0, a.win), a.WinComplete(a.win)))
+			Must(0, errs.First(a.OneSided.WinStart(a.groupOf(next), 0, a.win), a.OneSided.WinComplete(a.win)))
 			a.await(0, next, tag) // in case a later scene has posted
 		case 8:
-			must(0, firstError(a.WinPost(a.groupOf(next), 0, a.win), a.WinWait(a.win)))
+			Must(0, errs.First(a.OneSided.WinPost(a.groupOf(next), 0, a.win), a.OneSided.WinWait(a.win)))
 			a.await(0, next, tag)
 		default:
 			a.await(way, next, tag)

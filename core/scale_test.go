@@ -1,4 +1,4 @@
-package core
+package core_test
 
 import (
 	"math/bits"
@@ -7,17 +7,21 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
+	"dunlin/core"
+	. "dunlin/core/coretest"
 
+	"dunlin/core/args"
 	"dunlin/core/boot"
 	"dunlin/fabric/sim"
 	"dunlin/fabric/sys/mem"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // A cost is what a step of a job took.
 type cost struct {
-	traffic
+	Traffic
 	kept int // bytes of heap that the average rank has afterwards, and did not have before
 }
 
@@ -44,37 +48,37 @@ func settledHeap() int {
 func lifeOfAJob(t *testing.T, hosts []int) map[string]cost {
 	size, costs := len(hosts), map[string]cost{}
 	heap := settledHeap()
-	c := newCluster(hosts, sim.Calm(size))
-	measure := func(name string, body func(p *Process)) {
-		sent, before := c.step(body), heap
+	c := NewCluster(hosts, sim.Calm(size))
+	measure := func(name string, body func(p *core.Process)) {
+		sent, before := c.Step(body), heap
 		heap = liveHeap()
 		costs[name] = cost{sent, (heap - before) / size}
 		t.Logf("%5d ranks %-9s messages %6d, between hosts %6d with %9d B; most from a rank %3d, to %2d peers; heap kept per rank %6d B",
-			size, name, sent.all.Frames, sent.crossing.Frames, sent.crossing.Bytes, sent.mostFrames, sent.mostPeers, costs[name].kept)
+			size, name, sent.All.Frames, sent.Crossing.Frames, sent.Crossing.Bytes, sent.MostFrames, sent.MostPeers, costs[name].kept)
 	}
-	measure("Init", func(p *Process) { assert.NoError(t, p.Init()) })
-	measure("Barrier", func(p *Process) { must(p.Perform(must(p.Barrier(p.world)))) })
-	measure("Bcast", func(p *Process) {
-		value := []int32{p.world.Rank + 1}
-		must(p.Perform(must(p.Bcast(new(ints(value)), 0, p.world))))
+	measure("Init", func(p *core.Process) { assert.NoError(t, p.Init()) })
+	measure("Barrier", func(p *core.Process) { Must(p.Requests.Perform(Must(p.Collectives.Barrier(p.Objects.World)))) })
+	measure("Bcast", func(p *core.Process) {
+		value := []int32{p.Objects.World.Rank + 1}
+		Must(p.Requests.Perform(Must(p.Collectives.Bcast(Ints(value), 0, p.Objects.World))))
 		assert.EqualValues(t, 1, value[0])
 	})
-	measure("Allreduce", func(p *Process) { assert.EqualValues(t, size, p.sum(p.world, 1)) })
-	measure("Dup", func(p *Process) { must(p.CommDup(p.world)) })
-	ascending := placed(size, func(rank int) int { return rank })
-	measure("Allgather", func(p *Process) {
-		own, all := []int{int(p.world.Rank)}, make([]int, size)
-		block := func(values []int) Data { return ints(mem.Slice[int32](mem.Addr(values), 2)) }
-		must(p.Perform(must(p.Allgather(new(block(own)), new(block(all)), p.world))))
+	measure("Allreduce", func(p *core.Process) { assert.EqualValues(t, size, Sum(p, p.Objects.World, 1)) })
+	measure("Dup", func(p *core.Process) { Must(p.Comms.CommDup(p.Objects.World)) })
+	ascending := Placed(size, func(rank int) int { return rank })
+	measure("Allgather", func(p *core.Process) {
+		own, all := []int{int(p.Objects.World.Rank)}, make([]int, size)
+		block := func(values []int) args.Data { return *Ints(mem.Slice[int32](mem.Addr(values), 2)) }
+		Must(p.Requests.Perform(Must(p.Collectives.Allgather(new(block(own)), new(block(all)), p.Objects.World))))
 		assert.True(t, slices.Equal(ascending, all))
 		runtime.KeepAlive(own)
 	})
-	measure("Split", func(p *Process) {
-		half := must(p.CommSplit(p.world, int(p.world.Rank%2), 0))
-		assert.Equal(t, p.world.Rank/2, half.Rank)
+	measure("Split", func(p *core.Process) {
+		half := Must(p.Comms.CommSplit(p.Objects.World, int(p.Objects.World.Rank%2), 0))
+		assert.Equal(t, p.Objects.World.Rank/2, half.Rank)
 		assert.Len(t, half.Remote.IDs, 1)
 	})
-	c.step(func(p *Process) { assert.NoError(t, p.Finalize()) })
+	c.Step(func(p *core.Process) { assert.NoError(t, p.Finalize()) })
 	return costs
 }
 
@@ -84,18 +88,18 @@ var smallSteps = []string{"Init", "Barrier", "Bcast", "Allreduce", "Dup"}
 func checkTraffic(t *testing.T, hosts []int, costs map[string]cost) {
 	size, hostCount := len(hosts), slices.Max(hosts)+1
 	log := func(n int) int { return bits.Len(uint(n - 1)) }
-	assert.Zero(t, costs["Init"].all)
+	assert.Zero(t, costs["Init"].All)
 	for _, name := range smallSteps {
 		c := costs[name]
-		assert.LessOrEqual(t, c.mostFrames, 2*log(size), name)
-		assert.LessOrEqual(t, c.crossing.Frames, hostCount*2*log(hostCount), name)
-		assert.LessOrEqual(t, c.crossing.Bytes, 40*c.crossing.Frames, name)
+		assert.LessOrEqual(t, c.MostFrames, 2*log(size), name)
+		assert.LessOrEqual(t, c.Crossing.Frames, hostCount*2*log(hostCount), name)
+		assert.LessOrEqual(t, c.Crossing.Bytes, 40*c.Crossing.Frames, name)
 	}
 	// These messages grow with the job. Flow control answers them, in frames that depend on timing.
 	for name, bytesPerRank := range map[string]int{"Allgather": 8, "Split": 12} {
 		const headers = 0.1
-		assert.LessOrEqual(t, costs[name].mostPeers, 3*log(size), name)
-		assert.InEpsilon(t, (hostCount-1)*size*bytesPerRank, costs[name].crossing.Bytes, headers, name)
+		assert.LessOrEqual(t, costs[name].MostPeers, 3*log(size), name)
+		assert.InEpsilon(t, (hostCount-1)*size*bytesPerRank, costs[name].Crossing.Bytes, headers, name)
 	}
 }
 
@@ -110,21 +114,21 @@ func TestGrowthWithTheSizeOfTheJob(t *testing.T) {
 	}
 	const perHost, small, large = 16, 256, 4096
 	t.Log("in blocks of 16")
-	before, _, after := run(inBlocks(small, perHost)), run(inBlocks(1024, perHost)), run(inBlocks(large, perHost))
+	before, _, after := run(InBlocks(small, perHost)), run(InBlocks(1024, perHost)), run(InBlocks(large, perHost))
 	// The engine has a pointer for each process. One more table, even of int32, would show.
 	assert.Less(t, after-before, 10*(large-small))
 
 	t.Log("dealt in turn to 64 hosts")
-	run(inTurn(1024, 64))
+	run(InTurn(1024, 64))
 	t.Log("one on each host")
-	run(inBlocks(1024, 1))
+	run(InBlocks(1024, 1))
 }
 
 // So many ranks cannot run here, but one of them can start, and write its schedules.
 func TestOneRankOfAHundredThousand(t *testing.T) {
 	const size, perHost = 100_000, 128
-	for name, hosts := range map[string][]int{"in blocks": inBlocks(size, perHost), "in turn": inTurn(size, size/perHost)} {
-		p := clusterRank(boot.InProcessOn(hosts)[0], sim.Calm(size)[0])
+	for name, hosts := range map[string][]int{"in blocks": InBlocks(size, perHost), "in turn": InTurn(size, size/perHost)} {
+		p := ClusterRank(boot.InProcessOn(hosts)[0], sim.Calm(size)[0])
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		start := time.Now()
@@ -132,9 +136,10 @@ func TestOneRankOfAHundredThousand(t *testing.T) {
 		require.NoError(t, p.Init())
 		values := []int32{1, 2}
 		for _, call := range []string{"Barrier", "Bcast", "Reduce", "Allreduce"} {
-			must(collectiveCalls[call](p, new(ints(values[:1])), new(ints(values[1:]))))
+			Must(collectiveCalls[call](p, Ints(values[:1]), Ints(values[1:])))
 		}
-		_, _, err := p.duplicate(p.world, nil)
+		_, schedule := p.Collectives.NewRequest(p.Objects.World)
+		_, err := p.Objects.World.Dup(schedule)
 		require.NoError(t, err)
 		p.Unlock()
 		runtime.ReadMemStats(&after)

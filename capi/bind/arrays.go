@@ -2,8 +2,10 @@ package bind
 
 import (
 	"dunlin/capi/frame"
-	"dunlin/core"
+	"dunlin/core/args"
 	"dunlin/core/handle"
+	"dunlin/core/mpi/datatypes"
+	"dunlin/core/object"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
 )
@@ -23,7 +25,7 @@ type scratch struct {
 	counts   [len(frame.Call{}.Args)][]int64
 	bools    []bool
 	ranges   [][3]int
-	types    []*core.Datatype
+	types    []*object.Datatype
 	sections *sections
 	strings  [32]string // recent ones, by their hash
 }
@@ -40,7 +42,7 @@ func roomFor[T any](c *call, i, n int, kept *[]T) []T {
 }
 
 func moreRoom[T any](c *call, i, n int, kept *[]T) []T {
-	if err := core.CheckArray(c.address(i), c.width(i), c.present(i, n), c.params[i].name); err != nil {
+	if err := args.CheckArray(c.address(i), c.width(i), c.present(i, n), c.params[i].name); err != nil {
 		c.failWith(err)
 		return nil
 	}
@@ -130,14 +132,14 @@ func (c *call) inBoolArray(i, n int) []bool {
 	return values
 }
 
-func (c *call) inDatatypeArray(i, n int) []*core.Datatype {
+func (c *call) inDatatypeArray(i, n int) []*object.Datatype {
 	types := roomFor(c, i, n, &c.scratch.types)
 	addr, width := c.address(i), c.width(i)
-	var t *core.Datatype
+	var t *object.Datatype
 	var last int64
 	for element := range types {
 		if value := mem.Integer(addr+uintptr(element)*width, width); t == nil || value != last {
-			t, last = find(c, i, handle.ID(c.toCore(setDatatype, value)), &c.process.Datatypes), value
+			t, last = find(c, i, handle.ID(c.toCore(setDatatype, value)), &c.process.Objects.Datatypes), value
 		}
 		types[element] = t
 	}
@@ -154,7 +156,7 @@ func (c *call) inRangeArray(i, n int) [][3]int {
 }
 
 // outContentArray translates the constants among a constructor's integer arguments.
-func (c *call) outContentArray(i int, integers core.Integers, limit int) {
+func (c *call) outContentArray(i int, integers datatypes.Integers, limit int) {
 	values := integers.Values
 	if integers.Combiner == std.COMBINER_DARRAY || integers.Combiner == std.COMBINER_SUBARRAY {
 		values = append(c.scratch.counts[i][:0], values...)

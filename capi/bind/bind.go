@@ -14,6 +14,7 @@ import (
 
 	"dunlin/capi/frame"
 	"dunlin/core"
+	"dunlin/core/request"
 	"dunlin/fabric/sys/mem"
 )
 
@@ -34,7 +35,7 @@ type Binding struct {
 	abi       *abi
 	callbacks callbacks
 	invoke    Invoker
-	chooser   core.Chooser // under the process's lock
+	chooser   request.Chooser // under the process's lock
 }
 
 // New returns the binding for a front end.

@@ -4,7 +4,8 @@ import (
 	"strings"
 
 	"dunlin/capi/frame"
-	"dunlin/core"
+	"dunlin/core/args"
+	"dunlin/core/mpi/pt2pt"
 	"dunlin/fabric/sys/mem"
 )
 
@@ -26,16 +27,16 @@ func (c *call) unusualBuffer(i int) uintptr {
 }
 
 // unusualData amends message data whose buffer is such.
-func (c *call) unusualData(i int, data *core.Data) {
+func (c *call) unusualData(i int, data *args.Data) {
 	if data.Addr = c.unusualBuffer(i); c.isSection(i) && c.params[i].section == viewed {
 		data.Section = c.section(i)
 	}
 }
 
 // inPartitions returns the buffer, partitions, count and datatype that start at parameter i.
-func (c *call) inPartitions(i int, names *core.Names) core.Partitions {
-	p := core.Partitions{Number: c.inInt(i + 1), Data: core.Data{
-		Addr: c.inBuffer(i), Count: c.frame.Args[i+2], Type: c.inID(i + 3), Names: &core.Names{names[0], names[2], names[3]},
+func (c *call) inPartitions(i int, names *args.Names) pt2pt.Partitions {
+	p := pt2pt.Partitions{Number: c.inInt(i + 1), Data: args.Data{
+		Addr: c.inBuffer(i), Count: c.frame.Args[i+2], Type: c.inID(i + 3), Names: &args.Names{names[0], names[2], names[3]},
 	}}
 	if c.isSection(i) {
 		p.Section = c.section(i)

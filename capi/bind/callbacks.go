@@ -3,10 +3,12 @@ package bind
 import (
 	"math"
 
-	"dunlin/core"
+	"dunlin/core/args"
 	"dunlin/core/attr"
 	"dunlin/core/errs"
 	"dunlin/core/handle"
+	"dunlin/core/object"
+	"dunlin/core/request"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/freelist"
 	"dunlin/fabric/sys/mem"
@@ -34,9 +36,9 @@ type callbacks struct {
 	spareCells freelist.List[cells] // on the heap, where they do not move
 	copier     remembered[attr.CopyFunction]
 	deleter    remembered[attr.DeleteFunction]
-	query      remembered[core.QueryFunction]
-	free       remembered[core.FreeFunction]
-	cancel     remembered[core.CancelFunction]
+	query      remembered[request.QueryFunction]
+	free       remembered[request.FreeFunction]
+	cancel     remembered[request.CancelFunction]
 	reducer    remembered[reducer]
 }
 
@@ -93,15 +95,15 @@ func (c *call) requireFunction(i int) {
 	}
 }
 
-func (c *call) inErrorFunction(i int) core.ErrorFunction {
+func (c *call) inErrorFunction(i int) object.ErrorFunction {
 	c.requireFunction(i)
-	return core.ErrorFunction{Address: c.address(i), Fortran: c.fortran()}
+	return object.ErrorFunction{Address: c.address(i), Fortran: c.fortran()}
 }
 
-func (c *call) inUserFunction(i int) core.UserFunction {
+func (c *call) inUserFunction(i int) object.UserFunction {
 	c.requireFunction(i)
 	reduce := c.callbacks.reducer.get(c, i, false, func(f *callback) reducer { return f.reduce })
-	function := core.UserFunction{MaxCount: math.MaxInt32, Call: reduce}
+	function := object.UserFunction{MaxCount: math.MaxInt32, Call: reduce}
 	if c.form() {
 		function.MaxCount = math.MaxInt64
 	}
@@ -138,7 +140,7 @@ func (f *callback) failure(code int32, whose, what string) error {
 		return nil
 	}
 	class := int(f.toCore(setError, int64(code)))
-	if class == core.Invalid {
+	if class == args.Invalid {
 		class = std.ERR_OTHER
 	}
 	return errs.New(class, "%s %s function returned %d", whose, what, code)

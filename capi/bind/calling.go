@@ -51,10 +51,10 @@ func (c *call) explain(i int) string {
 	switch set, value := c.params[i].set, c.get(i); {
 	case specialName(set, value) != "":
 		return "=" + specialName(set, value)
-	case set == setWin && c.process.Wins.Get(handle.ID(value)) != nil:
-		return "=" + c.process.Wins.Get(handle.ID(value)).Label()
-	case set == setComm && c.process.Comms.Get(handle.ID(value)) != nil:
-		return "=" + c.process.Comms.Get(handle.ID(value)).Label()
+	case set == setWin && c.process.Objects.Wins.Get(handle.ID(value)) != nil:
+		return "=" + c.process.Objects.Wins.Get(handle.ID(value)).Label()
+	case set == setComm && c.process.Objects.Comms.Get(handle.ID(value)) != nil:
+		return "=" + c.process.Objects.Comms.Get(handle.ID(value)).Label()
 	}
 	return c.show(i)
 }

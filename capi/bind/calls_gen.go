@@ -7,7 +7,10 @@ import (
 
 	"dunlin/capi/frame"
 	"dunlin/core"
+	"dunlin/core/args"
 	"dunlin/core/handle"
+	"dunlin/core/object"
+	"dunlin/core/request"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
 )
@@ -524,7 +527,7 @@ func (c *call) mpiFinalize(f *frame.Call, p *core.Process) error {
 func (c *call) mpiAbort(f *frame.Call, p *core.Process) error {
 	inComm := c.id(f.Args[0])
 	inErrorcode := int(f.Args[1])
-	err := p.Abort(inComm, inErrorcode)
+	err := p.Failure.Abort(inComm, inErrorcode)
 	return err
 }
 
@@ -558,7 +561,7 @@ func (c *call) mpiGetProcessorName(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	outName, err := p.GetProcessorName()
+	outName, err := p.Environment.GetProcessorName()
 	if err != nil {
 		return err
 	}
@@ -571,7 +574,7 @@ func (c *call) mpiAbiGetInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	outInfo, err := p.AbiGetInfo()
+	outInfo, err := p.Environment.AbiGetInfo()
 	if err != nil {
 		return err
 	}
@@ -588,7 +591,7 @@ func (c *call) mpiAbiGetFortranInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	outInfo, err := p.AbiGetFortranInfo()
+	outInfo, err := p.Environment.AbiGetFortranInfo()
 	if err != nil {
 		return err
 	}
@@ -602,11 +605,11 @@ func (c *call) mpiAbiGetFortranInfo(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAbiSetFortranInfo(f *frame.Call, p *core.Process) error {
-	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[0]))
 	if inInfo == nil {
 		return errRefused
 	}
-	err := p.AbiSetFortranInfo(inInfo)
+	err := p.Environment.AbiSetFortranInfo(inInfo)
 	return err
 }
 
@@ -616,7 +619,7 @@ func (c *call) mpiAbiGetFortranBooleans(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inLogicalSize := int(f.Args[0])
-	outLogicalTrue, outLogicalFalse, outIsSet, err := p.AbiGetFortranBooleans(inLogicalSize)
+	outLogicalTrue, outLogicalFalse, outIsSet, err := p.Environment.AbiGetFortranBooleans(inLogicalSize)
 	if err != nil {
 		return err
 	}
@@ -640,7 +643,7 @@ func (c *call) mpiAbiSetFortranBooleans(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inLogicalSize := int(f.Args[0])
-	err := p.AbiSetFortranBooleans(inLogicalSize, inLogicalTrue, inLogicalFalse)
+	err := p.Environment.AbiSetFortranBooleans(inLogicalSize, inLogicalTrue, inLogicalFalse)
 	return err
 }
 
@@ -648,7 +651,7 @@ func (c *call) mpiGetHwResourceInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	outHwInfo, err := p.GetHwResourceInfo()
+	outHwInfo, err := p.Comms.GetHwResourceInfo()
 	if err != nil {
 		return err
 	}
@@ -665,12 +668,12 @@ func (c *call) mpiAllocMem(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[1]))
 	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inSize := f.Args[0]
-	outBaseptr, err := p.AllocMem(inSize, inInfo)
+	outBaseptr, err := p.Environment.AllocMem(inSize, inInfo)
 	if err != nil {
 		return err
 	}
@@ -684,7 +687,7 @@ func (c *call) mpiFreeMem(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.FreeMem(inBase)
+	err := p.Environment.FreeMem(inBase)
 	return err
 }
 
@@ -692,11 +695,11 @@ func (c *call) mpiSessionInit(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[0]))
 	if (inInfo == nil) && f.Args[0] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	inErrhandler := p.Errhandlers.Get(c.id(f.Args[1]))
+	inErrhandler := p.Objects.Errhandlers.Get(c.id(f.Args[1]))
 	if inErrhandler == nil {
 		return errRefused
 	}
@@ -719,7 +722,7 @@ func (c *call) mpiSessionFinalize(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	value0 := language.valueAt(f.Args[0])
-	inSession := p.Sessions.Added(language.addedID(setSession, value0))
+	inSession := p.Objects.Sessions.Added(language.addedID(setSession, value0))
 	if inSession == nil {
 		return errRefused
 	}
@@ -735,11 +738,11 @@ func (c *call) mpiSessionGetInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Added(f.Args[0] - c.offset)
+	inSession := p.Objects.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
-	outInfoUsed, err := p.SessionGetInfo(inSession)
+	outInfoUsed, err := p.Sessions.SessionGetInfo(inSession)
 	if err != nil {
 		return err
 	}
@@ -756,15 +759,15 @@ func (c *call) mpiSessionGetNumPsets(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Added(f.Args[0] - c.offset)
+	inSession := p.Objects.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[1]))
 	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	outNpsetNames, err := p.SessionGetNumPsets(inSession, inInfo)
+	outNpsetNames, err := p.Sessions.SessionGetNumPsets(inSession, inInfo)
 	if err != nil {
 		return err
 	}
@@ -777,11 +780,11 @@ func (c *call) mpiSessionGetNthPset(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Added(f.Args[0] - c.offset)
+	inSession := p.Objects.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[1]))
 	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
@@ -790,7 +793,7 @@ func (c *call) mpiSessionGetNthPset(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inN := int(f.Args[2])
-	outPsetLen, outPsetName, err := p.SessionGetNthPset(inSession, inInfo, inN, inPsetLen)
+	outPsetLen, outPsetName, err := p.Sessions.SessionGetNthPset(inSession, inInfo, inN, inPsetLen)
 	if err != nil {
 		return err
 	}
@@ -804,7 +807,7 @@ func (c *call) mpiSessionGetPsetInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Added(f.Args[0] - c.offset)
+	inSession := p.Objects.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
@@ -812,7 +815,7 @@ func (c *call) mpiSessionGetPsetInfo(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outInfo, err := p.SessionGetPsetInfo(inSession, inPsetName)
+	outInfo, err := p.Sessions.SessionGetPsetInfo(inSession, inPsetName)
 	if err != nil {
 		return err
 	}
@@ -830,7 +833,7 @@ func (c *call) mpiGroupFromSessionPset(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Added(f.Args[0] - c.offset)
+	inSession := p.Objects.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
@@ -838,7 +841,7 @@ func (c *call) mpiGroupFromSessionPset(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outNewgroup, err := p.GroupFromSessionPset(inSession, inPsetName)
+	outNewgroup, err := p.Sessions.GroupFromSessionPset(inSession, inPsetName)
 	if err != nil {
 		return err
 	}
@@ -856,9 +859,9 @@ func (c *call) mpiCommCreateFromGroup(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 {
 		return errRefused
 	}
-	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	inGroup := p.Objects.Groups.Added(f.Args[0] - c.offset)
 	if inGroup == nil {
-		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+		inGroup = p.Objects.Groups.Defined(c.id(f.Args[0]))
 	}
 	if inGroup == nil {
 		return errRefused
@@ -867,15 +870,15 @@ func (c *call) mpiCommCreateFromGroup(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[2]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[2]))
 	if (inInfo == nil) && f.Args[2] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	inErrhandler := p.Errhandlers.Get(c.id(f.Args[3]))
+	inErrhandler := p.Objects.Errhandlers.Get(c.id(f.Args[3]))
 	if inErrhandler == nil {
 		return errRefused
 	}
-	outNewcomm, err := p.CommCreateFromGroup(inGroup, inStringtag, inInfo, inErrhandler)
+	outNewcomm, err := p.Comms.CommCreateFromGroup(inGroup, inStringtag, inInfo, inErrhandler)
 	if err != nil {
 		return err
 	}
@@ -893,16 +896,16 @@ func (c *call) mpiIntercommCreateFromGroups(f *frame.Call, p *core.Process) erro
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inLocalGroup := p.Groups.Added(f.Args[0] - c.offset)
+	inLocalGroup := p.Objects.Groups.Added(f.Args[0] - c.offset)
 	if inLocalGroup == nil {
-		inLocalGroup = p.Groups.Defined(c.id(f.Args[0]))
+		inLocalGroup = p.Objects.Groups.Defined(c.id(f.Args[0]))
 	}
 	if inLocalGroup == nil {
 		return errRefused
 	}
-	inRemoteGroup := p.Groups.Added(f.Args[2] - c.offset)
+	inRemoteGroup := p.Objects.Groups.Added(f.Args[2] - c.offset)
 	if inRemoteGroup == nil {
-		inRemoteGroup = p.Groups.Defined(c.id(f.Args[2]))
+		inRemoteGroup = p.Objects.Groups.Defined(c.id(f.Args[2]))
 	}
 	if inRemoteGroup == nil {
 		return errRefused
@@ -911,17 +914,17 @@ func (c *call) mpiIntercommCreateFromGroups(f *frame.Call, p *core.Process) erro
 	if c.err != nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[5]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[5]))
 	if (inInfo == nil) && f.Args[5] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	inErrhandler := p.Errhandlers.Get(c.id(f.Args[6]))
+	inErrhandler := p.Objects.Errhandlers.Get(c.id(f.Args[6]))
 	if inErrhandler == nil {
 		return errRefused
 	}
 	inLocalLeader := int(f.Args[1])
 	inRemoteLeader := int(f.Args[3])
-	outNewintercomm, err := p.IntercommCreateFromGroups(inLocalGroup, inLocalLeader, inRemoteGroup, inRemoteLeader, inStringtag, inInfo, inErrhandler)
+	outNewintercomm, err := p.Comms.IntercommCreateFromGroups(inLocalGroup, inLocalLeader, inRemoteGroup, inRemoteLeader, inStringtag, inInfo, inErrhandler)
 	if err != nil {
 		return err
 	}
@@ -943,7 +946,7 @@ func (c *call) mpiSessionCreateErrhandler(f *frame.Call, p *core.Process) error 
 	if c.err != nil {
 		return errRefused
 	}
-	outErrhandler, err := p.SessionCreateErrhandler(inSessionErrhandlerFn)
+	outErrhandler, err := p.Errors.SessionCreateErrhandler(inSessionErrhandlerFn)
 	if err != nil {
 		return err
 	}
@@ -957,15 +960,15 @@ func (c *call) mpiSessionCreateErrhandler(f *frame.Call, p *core.Process) error 
 }
 
 func (c *call) mpiSessionSetErrhandler(f *frame.Call, p *core.Process) error {
-	inSession := p.Sessions.Added(f.Args[0] - c.offset)
+	inSession := p.Objects.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
-	inErrhandler := p.Errhandlers.Get(c.id(f.Args[1]))
+	inErrhandler := p.Objects.Errhandlers.Get(c.id(f.Args[1]))
 	if inErrhandler == nil {
 		return errRefused
 	}
-	err := p.SessionSetErrhandler(inSession, inErrhandler)
+	err := p.Errors.SessionSetErrhandler(inSession, inErrhandler)
 	return err
 }
 
@@ -973,11 +976,11 @@ func (c *call) mpiSessionGetErrhandler(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Added(f.Args[0] - c.offset)
+	inSession := p.Objects.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
-	outErrhandler, err := p.SessionGetErrhandler(inSession)
+	outErrhandler, err := p.Errors.SessionGetErrhandler(inSession)
 	if err != nil {
 		return err
 	}
@@ -992,11 +995,11 @@ func (c *call) mpiSessionGetErrhandler(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiSessionCallErrhandler(f *frame.Call, p *core.Process) error {
 	inErrorcode := c.constant(setError, f.Args[1])
-	inSession := p.Sessions.Added(f.Args[0] - c.offset)
+	inSession := p.Objects.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
-	err := p.SessionCallErrhandler(inSession, inErrorcode)
+	err := p.Errors.SessionCallErrhandler(inSession, inErrorcode)
 	return err
 }
 
@@ -1009,7 +1012,7 @@ func (c *call) mpiCommCreateErrhandler(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outErrhandler, err := p.CommCreateErrhandler(inCommErrhandlerFn)
+	outErrhandler, err := p.Errors.CommCreateErrhandler(inCommErrhandlerFn)
 	if err != nil {
 		return err
 	}
@@ -1023,23 +1026,23 @@ func (c *call) mpiCommCreateErrhandler(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiCommSetErrhandler(f *frame.Call, p *core.Process) error {
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	inErrhandler := p.Errhandlers.Get(c.id(f.Args[1]))
+	inErrhandler := p.Objects.Errhandlers.Get(c.id(f.Args[1]))
 	if inErrhandler == nil {
 		return errRefused
 	}
-	err := p.CommSetErrhandler(inComm, inErrhandler)
+	err := p.Errors.CommSetErrhandler(inComm, inErrhandler)
 	return err
 }
 
@@ -1047,19 +1050,19 @@ func (c *call) mpiCommGetErrhandler(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outErrhandler, err := p.CommGetErrhandler(inComm)
+	outErrhandler, err := p.Errors.CommGetErrhandler(inComm)
 	if err != nil {
 		return err
 	}
@@ -1074,19 +1077,19 @@ func (c *call) mpiCommGetErrhandler(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiCommCallErrhandler(f *frame.Call, p *core.Process) error {
 	inErrorcode := c.constant(setError, f.Args[1])
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	err := p.CommCallErrhandler(inComm, inErrorcode)
+	err := p.Errors.CommCallErrhandler(inComm, inErrorcode)
 	return err
 }
 
@@ -1096,14 +1099,14 @@ func (c *call) mpiErrhandlerFree(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	value0 := language.valueAt(f.Args[0])
-	inErrhandler := p.Errhandlers.Added(language.addedID(setErrhandler, value0))
+	inErrhandler := p.Objects.Errhandlers.Added(language.addedID(setErrhandler, value0))
 	if inErrhandler == nil {
-		inErrhandler = p.Errhandlers.Defined(handle.ID(language.toCore(setErrhandler, value0)))
+		inErrhandler = p.Objects.Errhandlers.Defined(handle.ID(language.toCore(setErrhandler, value0)))
 	}
 	if inErrhandler == nil {
 		return errRefused
 	}
-	err := p.ErrhandlerFree(inErrhandler)
+	err := p.Errors.ErrhandlerFree(inErrhandler)
 	if err != nil {
 		return err
 	}
@@ -1116,7 +1119,7 @@ func (c *call) mpiErrorClass(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	outErrorclass, err := p.ErrorClass(inErrorcode)
+	outErrorclass, err := p.Errors.ErrorClass(inErrorcode)
 	if err != nil {
 		return err
 	}
@@ -1131,7 +1134,7 @@ func (c *call) mpiErrorString(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	outString, err := p.ErrorString(inErrorcode)
+	outString, err := p.Errors.ErrorString(inErrorcode)
 	if err != nil {
 		return err
 	}
@@ -1144,7 +1147,7 @@ func (c *call) mpiAddErrorClass(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	outErrorclass, err := p.AddErrorClass()
+	outErrorclass, err := p.Errors.AddErrorClass()
 	if err != nil {
 		return err
 	}
@@ -1158,7 +1161,7 @@ func (c *call) mpiAddErrorCode(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	outErrorcode, err := p.AddErrorCode(inErrorclass)
+	outErrorcode, err := p.Errors.AddErrorCode(inErrorclass)
 	if err != nil {
 		return err
 	}
@@ -1174,25 +1177,25 @@ func (c *call) mpiAddErrorString(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.AddErrorString(inErrorcode, inString)
+	err := p.Errors.AddErrorString(inErrorcode, inString)
 	return err
 }
 
 func (c *call) mpiRemoveErrorClass(f *frame.Call, p *core.Process) error {
 	inErrorclass := c.constant(setError, f.Args[0])
-	err := p.RemoveErrorClass(inErrorclass)
+	err := p.Errors.RemoveErrorClass(inErrorclass)
 	return err
 }
 
 func (c *call) mpiRemoveErrorCode(f *frame.Call, p *core.Process) error {
 	inErrorcode := c.constant(setError, f.Args[0])
-	err := p.RemoveErrorCode(inErrorcode)
+	err := p.Errors.RemoveErrorCode(inErrorcode)
 	return err
 }
 
 func (c *call) mpiRemoveErrorString(f *frame.Call, p *core.Process) error {
 	inErrorcode := c.constant(setError, f.Args[0])
-	err := p.RemoveErrorString(inErrorcode)
+	err := p.Errors.RemoveErrorString(inErrorcode)
 	return err
 }
 
@@ -1200,7 +1203,7 @@ func (c *call) mpiInfoCreate(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	outInfo, err := p.InfoCreate()
+	outInfo, err := p.Infos.InfoCreate()
 	if err != nil {
 		return err
 	}
@@ -1217,7 +1220,7 @@ func (c *call) mpiInfoCreateEnv(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	outInfo, err := p.InfoCreateEnv()
+	outInfo, err := p.Environment.InfoCreateEnv()
 	if err != nil {
 		return err
 	}
@@ -1234,11 +1237,11 @@ func (c *call) mpiInfoDup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[0]))
 	if inInfo == nil {
 		return errRefused
 	}
-	outNewinfo, err := p.InfoDup(inInfo)
+	outNewinfo, err := p.Infos.InfoDup(inInfo)
 	if err != nil {
 		return err
 	}
@@ -1257,14 +1260,14 @@ func (c *call) mpiInfoFree(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	value0 := language.valueAt(f.Args[0])
-	inInfo := p.Infos.Added(language.addedID(setInfo, value0))
+	inInfo := p.Objects.Infos.Added(language.addedID(setInfo, value0))
 	if inInfo == nil {
-		inInfo = p.Infos.Defined(handle.ID(language.toCore(setInfo, value0)))
+		inInfo = p.Objects.Infos.Defined(handle.ID(language.toCore(setInfo, value0)))
 	}
 	if inInfo == nil {
 		return errRefused
 	}
-	err := p.InfoFree(inInfo)
+	err := p.Infos.InfoFree(inInfo)
 	if err != nil {
 		return err
 	}
@@ -1274,7 +1277,7 @@ func (c *call) mpiInfoFree(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiInfoSet(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[0]))
 	if inInfo == nil {
 		return errRefused
 	}
@@ -1286,13 +1289,13 @@ func (c *call) mpiInfoSet(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.InfoSet(inInfo, inKey, inValue)
+	err := p.Infos.InfoSet(inInfo, inKey, inValue)
 	return err
 }
 
 func (c *call) mpiInfoDelete(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[0]))
 	if inInfo == nil {
 		return errRefused
 	}
@@ -1300,7 +1303,7 @@ func (c *call) mpiInfoDelete(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.InfoDelete(inInfo, inKey)
+	err := p.Infos.InfoDelete(inInfo, inKey)
 	return err
 }
 
@@ -1309,7 +1312,7 @@ func (c *call) mpiInfoGet(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[0]))
 	if inInfo == nil {
 		return errRefused
 	}
@@ -1318,7 +1321,7 @@ func (c *call) mpiInfoGet(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inValuelen := int(f.Args[2])
-	outValue, outFlag, err := p.InfoGet(inInfo, inKey, inValuelen)
+	outValue, outFlag, err := p.Infos.InfoGet(inInfo, inKey, inValuelen)
 	if err != nil {
 		return err
 	}
@@ -1334,7 +1337,7 @@ func (c *call) mpiInfoGetString(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 || f.Args[4] == 0 {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[0]))
 	if inInfo == nil {
 		return errRefused
 	}
@@ -1346,7 +1349,7 @@ func (c *call) mpiInfoGetString(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outBuflen, outValue, outFlag, err := p.InfoGetString(inInfo, inKey, inBuflen)
+	outBuflen, outValue, outFlag, err := p.Infos.InfoGetString(inInfo, inKey, inBuflen)
 	if err != nil {
 		return err
 	}
@@ -1365,7 +1368,7 @@ func (c *call) mpiInfoGetValuelen(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[0]))
 	if inInfo == nil {
 		return errRefused
 	}
@@ -1373,7 +1376,7 @@ func (c *call) mpiInfoGetValuelen(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outValuelen, outFlag, err := p.InfoGetValuelen(inInfo, inKey)
+	outValuelen, outFlag, err := p.Infos.InfoGetValuelen(inInfo, inKey)
 	if err != nil {
 		return err
 	}
@@ -1388,11 +1391,11 @@ func (c *call) mpiInfoGetNkeys(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[0]))
 	if inInfo == nil {
 		return errRefused
 	}
-	outNkeys, err := p.InfoGetNkeys(inInfo)
+	outNkeys, err := p.Infos.InfoGetNkeys(inInfo)
 	if err != nil {
 		return err
 	}
@@ -1402,12 +1405,12 @@ func (c *call) mpiInfoGetNkeys(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiInfoGetNthkey(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[0]))
 	if inInfo == nil {
 		return errRefused
 	}
 	inN := int(f.Args[1])
-	outKey, err := p.InfoGetNthkey(inInfo, inN)
+	outKey, err := p.Infos.InfoGetNthkey(inInfo, inN)
 	if err != nil {
 		return err
 	}
@@ -1416,32 +1419,32 @@ func (c *call) mpiInfoGetNthkey(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSend(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	_, err := p.PerformSend(&data0, inDest, inTag, inComm)
+	_, err := p.PointToPoint.PerformSend(&data0, inDest, inTag, inComm)
 	return err
 }
 
 func (c *call) mpiIsend(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -1450,21 +1453,21 @@ func (c *call) mpiIsend(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	outRequest, err := p.BeginSend(&data0, inDest, inTag, inComm)
+	outRequest, err := p.PointToPoint.BeginSend(&data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -1474,7 +1477,7 @@ func (c *call) mpiIsend(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSendInit(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -1483,25 +1486,25 @@ func (c *call) mpiSendInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	operation, err := p.Send(data0, inDest, inTag, inComm)
+	operation, err := p.PointToPoint.Send(&data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -1511,32 +1514,32 @@ func (c *call) mpiSendInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiRsend(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	_, err := p.PerformSend(&data0, inDest, inTag, inComm)
+	_, err := p.PointToPoint.PerformSend(&data0, inDest, inTag, inComm)
 	return err
 }
 
 func (c *call) mpiIrsend(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -1545,21 +1548,21 @@ func (c *call) mpiIrsend(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	outRequest, err := p.BeginSend(&data0, inDest, inTag, inComm)
+	outRequest, err := p.PointToPoint.BeginSend(&data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -1569,7 +1572,7 @@ func (c *call) mpiIrsend(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiRsendInit(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -1578,25 +1581,25 @@ func (c *call) mpiRsendInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	operation, err := p.Send(data0, inDest, inTag, inComm)
+	operation, err := p.PointToPoint.Send(&data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -1606,36 +1609,36 @@ func (c *call) mpiRsendInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSsend(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	operation, err := p.Ssend(data0, inDest, inTag, inComm)
+	operation, err := p.PointToPoint.Ssend(&data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
 func (c *call) mpiIssend(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -1644,25 +1647,25 @@ func (c *call) mpiIssend(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	operation, err := p.Ssend(data0, inDest, inTag, inComm)
+	operation, err := p.PointToPoint.Ssend(&data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -1672,7 +1675,7 @@ func (c *call) mpiIssend(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSsendInit(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -1681,25 +1684,25 @@ func (c *call) mpiSsendInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	operation, err := p.Ssend(data0, inDest, inTag, inComm)
+	operation, err := p.PointToPoint.Ssend(&data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -1709,32 +1712,32 @@ func (c *call) mpiSsendInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiBsend(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	_, err := p.PerformBsend(&data0, inDest, inTag, inComm)
+	_, err := p.PointToPoint.PerformBsend(&data0, inDest, inTag, inComm)
 	return err
 }
 
 func (c *call) mpiIbsend(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -1743,21 +1746,21 @@ func (c *call) mpiIbsend(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	outRequest, err := p.BeginBsend(&data0, inDest, inTag, inComm)
+	outRequest, err := p.PointToPoint.BeginBsend(&data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -1767,7 +1770,7 @@ func (c *call) mpiIbsend(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiBsendInit(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -1776,25 +1779,25 @@ func (c *call) mpiBsendInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	operation, err := p.Bsend(data0, inDest, inTag, inComm)
+	operation, err := p.PointToPoint.Bsend(&data0, inDest, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -1804,28 +1807,28 @@ func (c *call) mpiBsendInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiRecv(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inSource := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	outStatus, err := p.PerformRecv(&data0, inSource, inTag, inComm)
-	if err != nil && core.Refused(err) {
+	outStatus, err := p.PointToPoint.PerformRecv(&data0, inSource, inTag, inComm)
+	if err != nil && request.Refused(err) {
 		return err
 	}
 	if f.Args[6] != frame.NoStatus {
@@ -1835,7 +1838,7 @@ func (c *call) mpiRecv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIrecv(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -1844,21 +1847,21 @@ func (c *call) mpiIrecv(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inSource := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	outRequest, err := p.BeginRecv(&data0, inSource, inTag, inComm)
+	outRequest, err := p.PointToPoint.BeginRecv(&data0, inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -1868,7 +1871,7 @@ func (c *call) mpiIrecv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiRecvInit(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -1877,25 +1880,25 @@ func (c *call) mpiRecvInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inSource := c.ranks.toCore(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	operation, err := p.Recv(data0, inSource, inTag, inComm)
+	operation, err := p.PointToPoint.Recv(&data0, inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -1905,26 +1908,26 @@ func (c *call) mpiRecvInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSendrecv(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data5 core.Data
+	var data5 args.Data
 	data5.Type = c.id(f.Args[7])
 	data5.Addr, data5.Count, data5.Names = uintptr(f.Args[5]), f.Args[6], &namesRecvbufRecvcountRecvtype
 	if f.Args[5] < mem.FirstAddress {
 		c.unusualData(5, &data5)
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[10] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[10] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[10] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
@@ -1933,8 +1936,8 @@ func (c *call) mpiSendrecv(f *frame.Call, p *core.Process) error {
 	inSendtag := c.tags.toCore(f.Args[4])
 	inSource := c.ranks.toCore(f.Args[8])
 	inRecvtag := c.tags.toCore(f.Args[9])
-	outStatus, err := p.PerformSendrecv(&data0, inDest, inSendtag, &data5, inSource, inRecvtag, inComm)
-	if err != nil && core.Refused(err) {
+	outStatus, err := p.PointToPoint.PerformSendrecv(&data0, inDest, inSendtag, &data5, inSource, inRecvtag, inComm)
+	if err != nil && request.Refused(err) {
 		return err
 	}
 	if f.Args[11] != frame.NoStatus {
@@ -1944,13 +1947,13 @@ func (c *call) mpiSendrecv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIsendrecv(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data5 core.Data
+	var data5 args.Data
 	data5.Type = c.id(f.Args[7])
 	data5.Addr, data5.Count, data5.Names = uintptr(f.Args[5]), f.Args[6], &namesRecvbufRecvcountRecvtype
 	if f.Args[5] < mem.FirstAddress {
@@ -1959,14 +1962,14 @@ func (c *call) mpiIsendrecv(f *frame.Call, p *core.Process) error {
 	if f.Args[11] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[10] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[10] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[10] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
@@ -1975,7 +1978,7 @@ func (c *call) mpiIsendrecv(f *frame.Call, p *core.Process) error {
 	inSendtag := c.tags.toCore(f.Args[4])
 	inSource := c.ranks.toCore(f.Args[8])
 	inRecvtag := c.tags.toCore(f.Args[9])
-	outRequest, err := p.BeginSendrecv(&data0, inDest, inSendtag, &data5, inSource, inRecvtag, inComm)
+	outRequest, err := p.PointToPoint.BeginSendrecv(&data0, inDest, inSendtag, &data5, inSource, inRecvtag, inComm)
 	if err != nil {
 		return err
 	}
@@ -1985,20 +1988,20 @@ func (c *call) mpiIsendrecv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSendrecvReplace(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[7] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[7] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[7] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
@@ -2007,8 +2010,8 @@ func (c *call) mpiSendrecvReplace(f *frame.Call, p *core.Process) error {
 	inSendtag := c.tags.toCore(f.Args[4])
 	inSource := c.ranks.toCore(f.Args[5])
 	inRecvtag := c.tags.toCore(f.Args[6])
-	outStatus, err := p.PerformSendrecvReplace(&data0, inDest, inSendtag, inSource, inRecvtag, inComm)
-	if err != nil && core.Refused(err) {
+	outStatus, err := p.PointToPoint.PerformSendrecvReplace(&data0, inDest, inSendtag, inSource, inRecvtag, inComm)
+	if err != nil && request.Refused(err) {
 		return err
 	}
 	if f.Args[8] != frame.NoStatus {
@@ -2018,7 +2021,7 @@ func (c *call) mpiSendrecvReplace(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiIsendrecvReplace(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -2027,14 +2030,14 @@ func (c *call) mpiIsendrecvReplace(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[7] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[7] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[7] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
@@ -2043,7 +2046,7 @@ func (c *call) mpiIsendrecvReplace(f *frame.Call, p *core.Process) error {
 	inSendtag := c.tags.toCore(f.Args[4])
 	inSource := c.ranks.toCore(f.Args[5])
 	inRecvtag := c.tags.toCore(f.Args[6])
-	outRequest, err := p.BeginSendrecvReplace(&data0, inDest, inSendtag, inSource, inRecvtag, inComm)
+	outRequest, err := p.PointToPoint.BeginSendrecvReplace(&data0, inDest, inSendtag, inSource, inRecvtag, inComm)
 	if err != nil {
 		return err
 	}
@@ -2053,21 +2056,21 @@ func (c *call) mpiIsendrecvReplace(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiProbe(f *frame.Call, p *core.Process) error {
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[2] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[2] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[2] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inSource := c.ranks.toCore(f.Args[0])
 	inTag := c.tags.toCore(f.Args[1])
-	outStatus, err := p.Probe(inSource, inTag, inComm)
+	outStatus, err := p.PointToPoint.Probe(inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -2081,21 +2084,21 @@ func (c *call) mpiIprobe(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[2] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[2] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[2] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inSource := c.ranks.toCore(f.Args[0])
 	inTag := c.tags.toCore(f.Args[1])
-	outFlag, outStatus, err := p.Iprobe(inSource, inTag, inComm)
+	outFlag, outStatus, err := p.PointToPoint.Iprobe(inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -2112,21 +2115,21 @@ func (c *call) mpiMprobe(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[2] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[2] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[2] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inSource := c.ranks.toCore(f.Args[0])
 	inTag := c.tags.toCore(f.Args[1])
-	outMessage, outStatus, err := p.Mprobe(inSource, inTag, inComm)
+	outMessage, outStatus, err := p.PointToPoint.Mprobe(inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -2146,21 +2149,21 @@ func (c *call) mpiImprobe(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 || f.Args[4] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[2] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[2] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[2] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inSource := c.ranks.toCore(f.Args[0])
 	inTag := c.tags.toCore(f.Args[1])
-	outFlag, outMessage, outStatus, err := p.Improbe(inSource, inTag, inComm)
+	outFlag, outMessage, outStatus, err := p.PointToPoint.Improbe(inSource, inTag, inComm)
 	if err != nil {
 		return err
 	}
@@ -2182,7 +2185,7 @@ func (c *call) mpiImprobe(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiMrecv(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -2193,15 +2196,15 @@ func (c *call) mpiMrecv(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	value3 := language.valueAt(f.Args[3])
-	inMessage := p.Messages.Added(language.addedID(setMessage, value3))
+	inMessage := p.Objects.Messages.Added(language.addedID(setMessage, value3))
 	if inMessage == nil {
-		inMessage = p.Messages.Defined(handle.ID(language.toCore(setMessage, value3)))
+		inMessage = p.Objects.Messages.Defined(handle.ID(language.toCore(setMessage, value3)))
 	}
 	if inMessage == nil {
 		return errRefused
 	}
-	outStatus, err := p.PerformMrecv(&data0, inMessage)
-	if err != nil && core.Refused(err) {
+	outStatus, err := p.PointToPoint.PerformMrecv(&data0, inMessage)
+	if err != nil && request.Refused(err) {
 		return err
 	}
 	language.putNull(setMessage, f.Args[3])
@@ -2212,7 +2215,7 @@ func (c *call) mpiMrecv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiImrecv(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufCountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -2223,18 +2226,18 @@ func (c *call) mpiImrecv(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	value3 := language.valueAt(f.Args[3])
-	inMessage := p.Messages.Added(language.addedID(setMessage, value3))
+	inMessage := p.Objects.Messages.Added(language.addedID(setMessage, value3))
 	if inMessage == nil {
-		inMessage = p.Messages.Defined(handle.ID(language.toCore(setMessage, value3)))
+		inMessage = p.Objects.Messages.Defined(handle.ID(language.toCore(setMessage, value3)))
 	}
 	if inMessage == nil {
 		return errRefused
 	}
-	operation, err := p.Mrecv(data0, inMessage)
+	operation, err := p.PointToPoint.Mrecv(data0, inMessage)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -2252,7 +2255,7 @@ func (c *call) mpiBufferAttach(f *frame.Call, p *core.Process) error {
 		}
 	}
 	inSize := f.Args[1]
-	err := p.BufferAttach(inBuffer, inSize)
+	err := p.PointToPoint.BufferAttach(inBuffer, inSize)
 	return err
 }
 
@@ -2261,7 +2264,7 @@ func (c *call) mpiBufferDetach(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 || f.Args[1] == 0 {
 		return errRefused
 	}
-	outBufferAddr, outSize, err := p.BufferDetach()
+	outBufferAddr, outSize, err := p.PointToPoint.BufferDetach()
 	if err != nil {
 		return err
 	}
@@ -2271,7 +2274,7 @@ func (c *call) mpiBufferDetach(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiBufferFlush(f *frame.Call, p *core.Process) error {
-	err := p.BufferFlush()
+	err := p.PointToPoint.BufferFlush()
 	return err
 }
 
@@ -2279,7 +2282,7 @@ func (c *call) mpiBufferIflush(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	outRequest, err := p.BufferIflush()
+	outRequest, err := p.PointToPoint.BufferIflush()
 	if err != nil {
 		return err
 	}
@@ -2296,20 +2299,20 @@ func (c *call) mpiCommAttachBuffer(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inSize := f.Args[2]
-	err := p.CommAttachBuffer(inComm, inBuffer, inSize)
+	err := p.PointToPoint.CommAttachBuffer(inComm, inBuffer, inSize)
 	return err
 }
 
@@ -2318,19 +2321,19 @@ func (c *call) mpiCommDetachBuffer(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	outBufferAddr, outSize, err := p.CommDetachBuffer(inComm)
+	outBufferAddr, outSize, err := p.PointToPoint.CommDetachBuffer(inComm)
 	if err != nil {
 		return err
 	}
@@ -2340,19 +2343,19 @@ func (c *call) mpiCommDetachBuffer(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiCommFlushBuffer(f *frame.Call, p *core.Process) error {
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	err := p.CommFlushBuffer(inComm)
+	err := p.PointToPoint.CommFlushBuffer(inComm)
 	return err
 }
 
@@ -2360,19 +2363,19 @@ func (c *call) mpiCommIflushBuffer(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	outRequest, err := p.CommIflushBuffer(inComm)
+	outRequest, err := p.PointToPoint.CommIflushBuffer(inComm)
 	if err != nil {
 		return err
 	}
@@ -2389,12 +2392,12 @@ func (c *call) mpiSessionAttachBuffer(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inSession := p.Sessions.Added(f.Args[0] - c.offset)
+	inSession := p.Objects.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
 	inSize := f.Args[2]
-	err := p.SessionAttachBuffer(inSession, inBuffer, inSize)
+	err := p.PointToPoint.SessionAttachBuffer(inSession, inBuffer, inSize)
 	return err
 }
 
@@ -2403,11 +2406,11 @@ func (c *call) mpiSessionDetachBuffer(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Added(f.Args[0] - c.offset)
+	inSession := p.Objects.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
-	outBufferAddr, outSize, err := p.SessionDetachBuffer(inSession)
+	outBufferAddr, outSize, err := p.PointToPoint.SessionDetachBuffer(inSession)
 	if err != nil {
 		return err
 	}
@@ -2417,11 +2420,11 @@ func (c *call) mpiSessionDetachBuffer(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSessionFlushBuffer(f *frame.Call, p *core.Process) error {
-	inSession := p.Sessions.Added(f.Args[0] - c.offset)
+	inSession := p.Objects.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
-	err := p.SessionFlushBuffer(inSession)
+	err := p.PointToPoint.SessionFlushBuffer(inSession)
 	return err
 }
 
@@ -2429,11 +2432,11 @@ func (c *call) mpiSessionIflushBuffer(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inSession := p.Sessions.Added(f.Args[0] - c.offset)
+	inSession := p.Objects.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
-	outRequest, err := p.SessionIflushBuffer(inSession)
+	outRequest, err := p.PointToPoint.SessionIflushBuffer(inSession)
 	if err != nil {
 		return err
 	}
@@ -2451,25 +2454,25 @@ func (c *call) mpiPsendInit(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[7]))
 	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[4])
 	inTag := c.tags.toCore(f.Args[5])
-	outRequest, err := p.PsendInit(data0, inDest, inTag, inComm, inInfo)
+	outRequest, err := p.PointToPoint.PsendInit(data0, inDest, inTag, inComm, inInfo)
 	if err != nil {
 		return err
 	}
@@ -2487,25 +2490,25 @@ func (c *call) mpiPrecvInit(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[7]))
 	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inSource := c.ranks.toCore(f.Args[4])
 	inTag := c.tags.toCore(f.Args[5])
-	outRequest, err := p.PrecvInit(data0, inSource, inTag, inComm, inInfo)
+	outRequest, err := p.PointToPoint.PrecvInit(data0, inSource, inTag, inComm, inInfo)
 	if err != nil {
 		return err
 	}
@@ -2516,22 +2519,22 @@ func (c *call) mpiPrecvInit(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiPready(f *frame.Call, p *core.Process) error {
 	inRequest := p.Requests.Added(f.Args[1] - c.offset)
-	if inRequest == nil || !inRequest.Live() {
+	if inRequest == nil {
 		return errRefused
 	}
 	inPartition := int(f.Args[0])
-	err := p.Pready(inPartition, inRequest)
+	err := p.PointToPoint.Pready(inPartition, inRequest)
 	return err
 }
 
 func (c *call) mpiPreadyRange(f *frame.Call, p *core.Process) error {
 	inRequest := p.Requests.Added(f.Args[2] - c.offset)
-	if inRequest == nil || !inRequest.Live() {
+	if inRequest == nil {
 		return errRefused
 	}
 	inPartitionLow := int(f.Args[0])
 	inPartitionHigh := int(f.Args[1])
-	err := p.PreadyRange(inPartitionLow, inPartitionHigh, inRequest)
+	err := p.PointToPoint.PreadyRange(inPartitionLow, inPartitionHigh, inRequest)
 	return err
 }
 
@@ -2546,10 +2549,10 @@ func (c *call) mpiPreadyList(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inRequest := p.Requests.Added(f.Args[2] - c.offset)
-	if inRequest == nil || !inRequest.Live() {
+	if inRequest == nil {
 		return errRefused
 	}
-	err := p.PreadyList(inArrayOfPartitions, inRequest)
+	err := p.PointToPoint.PreadyList(inArrayOfPartitions, inRequest)
 	return err
 }
 
@@ -2558,11 +2561,11 @@ func (c *call) mpiParrived(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inRequest := p.Requests.Added(f.Args[0] - c.offset)
-	if (inRequest == nil || !inRequest.Live()) && f.Args[0] != c.dialects[frame.C].nulls[setRequest] {
+	if (inRequest == nil) && f.Args[0] != c.dialects[frame.C].nulls[setRequest] {
 		return errRefused
 	}
 	inPartition := int(f.Args[1])
-	outFlag, err := p.Parrived(inRequest, inPartition)
+	outFlag, err := p.PointToPoint.Parrived(inRequest, inPartition)
 	if err != nil {
 		return err
 	}
@@ -2577,10 +2580,10 @@ func (c *call) mpiStart(f *frame.Call, p *core.Process) error {
 	language := c.language(f)
 	value0 := language.valueAt(f.Args[0])
 	inRequest := p.Requests.Added(language.addedID(setRequest, value0))
-	if inRequest == nil || !inRequest.Live() {
+	if inRequest == nil {
 		return errRefused
 	}
-	err := p.Start(inRequest)
+	err := p.Requests.Start(inRequest)
 	return err
 }
 
@@ -2593,7 +2596,7 @@ func (c *call) mpiStartall(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.Startall(inArrayOfRequests)
+	err := p.Requests.Startall(inArrayOfRequests)
 	return err
 }
 
@@ -2604,10 +2607,10 @@ func (c *call) mpiCancel(f *frame.Call, p *core.Process) error {
 	language := c.language(f)
 	value0 := language.valueAt(f.Args[0])
 	inRequest := p.Requests.Added(language.addedID(setRequest, value0))
-	if inRequest == nil || !inRequest.Live() {
+	if inRequest == nil {
 		return errRefused
 	}
-	err := p.Cancel(inRequest)
+	err := p.Requests.Cancel(inRequest)
 	return err
 }
 
@@ -2618,10 +2621,10 @@ func (c *call) mpiRequestFree(f *frame.Call, p *core.Process) error {
 	language := c.language(f)
 	value0 := language.valueAt(f.Args[0])
 	inRequest := p.Requests.Added(language.addedID(setRequest, value0))
-	if inRequest == nil || !inRequest.Live() {
+	if inRequest == nil {
 		return errRefused
 	}
-	err := p.RequestFree(inRequest)
+	err := p.Requests.RequestFree(inRequest)
 	if err != nil {
 		return err
 	}
@@ -2634,10 +2637,10 @@ func (c *call) mpiRequestGetStatus(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inRequest := p.Requests.Added(f.Args[0] - c.offset)
-	if (inRequest == nil || !inRequest.Live()) && f.Args[0] != c.dialects[frame.C].nulls[setRequest] {
+	if (inRequest == nil) && f.Args[0] != c.dialects[frame.C].nulls[setRequest] {
 		return errRefused
 	}
-	outFlag, outStatus, err := p.RequestGetStatus(inRequest)
+	outFlag, outStatus, err := p.Requests.RequestGetStatus(inRequest)
 	putBool(f.Args[1], outFlag)
 	if outFlag {
 		if f.Args[2] != frame.NoStatus {
@@ -2659,7 +2662,7 @@ func (c *call) mpiRequestGetStatusAll(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outFlag, outArrayOfStatuses, err := p.RequestGetStatusAll(inArrayOfRequests)
+	outFlag, outArrayOfStatuses, err := p.Requests.RequestGetStatusAll(inArrayOfRequests)
 	putBool(f.Args[2], outFlag)
 	if f.Args[3] != frame.NoStatus {
 		c.putStatuses(f.Args[3], outArrayOfStatuses)
@@ -2679,7 +2682,7 @@ func (c *call) mpiRequestGetStatusAny(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outIndex, outFlag, outStatus, err := p.RequestGetStatusAny(inArrayOfRequests)
+	outIndex, outFlag, outStatus, err := p.Requests.RequestGetStatusAny(inArrayOfRequests)
 	putInt(f.Args[2], int(c.index(outIndex)))
 	putBool(f.Args[3], outFlag)
 	if outFlag {
@@ -2702,7 +2705,7 @@ func (c *call) mpiRequestGetStatusSome(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := p.RequestGetStatusSome(inArrayOfRequests)
+	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := p.Requests.RequestGetStatusSome(inArrayOfRequests)
 	putInt(f.Args[2], outOutcount)
 	if values := outArrayOfIndices; f.Args[3] != 0 {
 		c.putIndices(f.Args[3], values)
@@ -2736,7 +2739,7 @@ func (c *call) mpiGrequestStart(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outRequest, err := p.GrequestStart(inQueryFn, inFreeFn, inCancelFn, inExtraState)
+	outRequest, err := p.Requests.GrequestStart(inQueryFn, inFreeFn, inCancelFn, inExtraState)
 	if err != nil {
 		return err
 	}
@@ -2747,10 +2750,10 @@ func (c *call) mpiGrequestStart(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiGrequestComplete(f *frame.Call, p *core.Process) error {
 	inRequest := p.Requests.Added(f.Args[0] - c.offset)
-	if inRequest == nil || !inRequest.Live() {
+	if inRequest == nil {
 		return errRefused
 	}
-	err := p.GrequestComplete(inRequest)
+	err := p.Requests.GrequestComplete(inRequest)
 	return err
 }
 
@@ -2761,10 +2764,10 @@ func (c *call) mpiWait(f *frame.Call, p *core.Process) error {
 	language := c.language(f)
 	value0 := language.valueAt(f.Args[0])
 	inRequest := p.Requests.Added(language.addedID(setRequest, value0))
-	if (inRequest == nil || !inRequest.Live()) && value0 != language.nulls[setRequest] {
+	if (inRequest == nil) && value0 != language.nulls[setRequest] {
 		return errRefused
 	}
-	outRequest, outStatus, err := p.Wait(inRequest)
+	outRequest, outStatus, err := p.Requests.Wait(inRequest)
 	language.putRequest(f.Args[0], outRequest)
 	if f.Args[1] != frame.NoStatus {
 		c.putStatus(f.Args[1], outStatus)
@@ -2779,10 +2782,10 @@ func (c *call) mpiTest(f *frame.Call, p *core.Process) error {
 	language := c.language(f)
 	value0 := language.valueAt(f.Args[0])
 	inRequest := p.Requests.Added(language.addedID(setRequest, value0))
-	if (inRequest == nil || !inRequest.Live()) && value0 != language.nulls[setRequest] {
+	if (inRequest == nil) && value0 != language.nulls[setRequest] {
 		return errRefused
 	}
-	outRequest, outFlag, outStatus, err := p.Test(inRequest)
+	outRequest, outFlag, outStatus, err := p.Requests.Test(inRequest)
 	language.putRequest(f.Args[0], outRequest)
 	putBool(f.Args[1], outFlag)
 	if outFlag {
@@ -2802,7 +2805,7 @@ func (c *call) mpiWaitall(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outArrayOfStatuses, err := p.Waitall(inArrayOfRequests)
+	outArrayOfStatuses, err := p.Requests.Waitall(inArrayOfRequests)
 	language := c.language(f)
 	language.nullEnded(f.Args[1], 0, inArrayOfRequests)
 	if f.Args[2] != frame.NoStatus {
@@ -2823,7 +2826,7 @@ func (c *call) mpiTestall(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outFlag, outArrayOfStatuses, err := p.Testall(inArrayOfRequests)
+	outFlag, outArrayOfStatuses, err := p.Requests.Testall(inArrayOfRequests)
 	language := c.language(f)
 	language.nullEnded(f.Args[1], 0, inArrayOfRequests)
 	putBool(f.Args[2], outFlag)
@@ -2845,7 +2848,7 @@ func (c *call) mpiWaitany(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outIndex, outStatus, err := p.Waitany(inArrayOfRequests)
+	outIndex, outStatus, err := p.Requests.Waitany(inArrayOfRequests)
 	language := c.language(f)
 	language.nullEnded(f.Args[1], c.passedOver, inArrayOfRequests)
 	putInt(f.Args[2], int(c.index(c.passedOver+outIndex)))
@@ -2867,7 +2870,7 @@ func (c *call) mpiTestany(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outIndex, outFlag, outStatus, err := p.Testany(inArrayOfRequests)
+	outIndex, outFlag, outStatus, err := p.Requests.Testany(inArrayOfRequests)
 	language := c.language(f)
 	language.nullEnded(f.Args[1], c.passedOver, inArrayOfRequests)
 	putInt(f.Args[2], int(c.index(c.passedOver+outIndex)))
@@ -2892,7 +2895,7 @@ func (c *call) mpiWaitsome(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := p.Waitsome(inArrayOfRequests)
+	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := p.Requests.Waitsome(inArrayOfRequests)
 	language := c.language(f)
 	language.nullEnded(f.Args[1], 0, inArrayOfRequests)
 	putInt(f.Args[2], outOutcount)
@@ -2919,7 +2922,7 @@ func (c *call) mpiTestsome(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := p.Testsome(inArrayOfRequests)
+	outOutcount, outArrayOfIndices, outArrayOfStatuses, err := p.Requests.Testsome(inArrayOfRequests)
 	language := c.language(f)
 	language.nullEnded(f.Args[1], 0, inArrayOfRequests)
 	putInt(f.Args[2], outOutcount)
@@ -2942,7 +2945,7 @@ func (c *call) mpiTestCancelled(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inStatus := c.status.load(uintptr(f.Args[0]))
-	outFlag, err := p.TestCancelled(inStatus)
+	outFlag, err := p.PointToPoint.TestCancelled(inStatus)
 	if err != nil {
 		return err
 	}
@@ -2958,11 +2961,11 @@ func (c *call) mpiGetCount(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inStatus := c.status.load(uintptr(f.Args[0]))
-	inDatatype := p.Datatypes.Get(c.id(f.Args[1]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[1]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	outCount, err := p.GetCount(inStatus, inDatatype)
+	outCount, err := p.PointToPoint.GetCount(inStatus, inDatatype)
 	if err != nil {
 		return err
 	}
@@ -2978,11 +2981,11 @@ func (c *call) mpiGetElements(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inStatus := c.status.load(uintptr(f.Args[0]))
-	inDatatype := p.Datatypes.Get(c.id(f.Args[1]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[1]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	outCount, err := p.GetElements(inStatus, inDatatype)
+	outCount, err := p.PointToPoint.GetElements(inStatus, inDatatype)
 	if err != nil {
 		return err
 	}
@@ -2998,11 +3001,11 @@ func (c *call) mpiGetElementsX(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inStatus := c.status.load(uintptr(f.Args[0]))
-	inDatatype := p.Datatypes.Get(c.id(f.Args[1]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[1]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	outCount, err := p.GetElements(inStatus, inDatatype)
+	outCount, err := p.PointToPoint.GetElements(inStatus, inDatatype)
 	if err != nil {
 		return err
 	}
@@ -3015,12 +3018,12 @@ func (c *call) mpiStatusSetElements(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inStatus := c.status.load(uintptr(f.Args[0]))
-	inDatatype := p.Datatypes.Get(c.id(f.Args[1]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[1]))
 	if inDatatype == nil {
 		return errRefused
 	}
 	inCount := f.Args[2]
-	outStatus, err := p.StatusSetElements(inStatus, inDatatype, inCount)
+	outStatus, err := p.PointToPoint.StatusSetElements(inStatus, inDatatype, inCount)
 	if err != nil {
 		return err
 	}
@@ -3033,12 +3036,12 @@ func (c *call) mpiStatusSetElementsX(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inStatus := c.status.load(uintptr(f.Args[0]))
-	inDatatype := p.Datatypes.Get(c.id(f.Args[1]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[1]))
 	if inDatatype == nil {
 		return errRefused
 	}
 	inCount := f.Args[2]
-	outStatus, err := p.StatusSetElements(inStatus, inDatatype, inCount)
+	outStatus, err := p.PointToPoint.StatusSetElements(inStatus, inDatatype, inCount)
 	if err != nil {
 		return err
 	}
@@ -3052,7 +3055,7 @@ func (c *call) mpiStatusSetCancelled(f *frame.Call, p *core.Process) error {
 	}
 	inStatus := c.status.load(uintptr(f.Args[0]))
 	inFlag := f.Args[1] != 0
-	outStatus, err := p.StatusSetCancelled(inStatus, inFlag)
+	outStatus, err := p.PointToPoint.StatusSetCancelled(inStatus, inFlag)
 	if err != nil {
 		return err
 	}
@@ -3068,7 +3071,7 @@ func (c *call) mpiStatusGetSource(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inStatus := c.status.load(uintptr(f.Args[0]))
-	outSource, err := p.StatusGetSource(inStatus)
+	outSource, err := p.PointToPoint.StatusGetSource(inStatus)
 	if err != nil {
 		return err
 	}
@@ -3084,7 +3087,7 @@ func (c *call) mpiStatusGetTag(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inStatus := c.status.load(uintptr(f.Args[0]))
-	outTag, err := p.StatusGetTag(inStatus)
+	outTag, err := p.PointToPoint.StatusGetTag(inStatus)
 	if err != nil {
 		return err
 	}
@@ -3100,7 +3103,7 @@ func (c *call) mpiStatusGetError(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inStatus := c.status.load(uintptr(f.Args[0]))
-	outErr, err := p.StatusGetError(inStatus)
+	outErr, err := p.PointToPoint.StatusGetError(inStatus)
 	if err != nil {
 		return err
 	}
@@ -3114,7 +3117,7 @@ func (c *call) mpiStatusSetSource(f *frame.Call, p *core.Process) error {
 	}
 	inStatus := c.status.load(uintptr(f.Args[0]))
 	inSource := int(f.Args[1])
-	outStatus, err := p.StatusSetSource(inStatus, inSource)
+	outStatus, err := p.PointToPoint.StatusSetSource(inStatus, inSource)
 	if err != nil {
 		return err
 	}
@@ -3128,7 +3131,7 @@ func (c *call) mpiStatusSetTag(f *frame.Call, p *core.Process) error {
 	}
 	inStatus := c.status.load(uintptr(f.Args[0]))
 	inTag := int(f.Args[1])
-	outStatus, err := p.StatusSetTag(inStatus, inTag)
+	outStatus, err := p.PointToPoint.StatusSetTag(inStatus, inTag)
 	if err != nil {
 		return err
 	}
@@ -3142,7 +3145,7 @@ func (c *call) mpiStatusSetError(f *frame.Call, p *core.Process) error {
 	}
 	inStatus := c.status.load(uintptr(f.Args[0]))
 	inErr := int(f.Args[1])
-	outStatus, err := p.StatusSetError(inStatus, inErr)
+	outStatus, err := p.PointToPoint.StatusSetError(inStatus, inErr)
 	if err != nil {
 		return err
 	}
@@ -3154,12 +3157,12 @@ func (c *call) mpiTypeContiguous(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inOldtype := p.Datatypes.Get(c.id(f.Args[1]))
+	inOldtype := p.Objects.Datatypes.Get(c.id(f.Args[1]))
 	if inOldtype == nil {
 		return errRefused
 	}
 	inCount := f.Args[0]
-	outNewtype, err := p.TypeContiguous(c.form(), inCount, inOldtype)
+	outNewtype, err := p.Datatypes.TypeContiguous(c.form(), inCount, inOldtype)
 	if err != nil {
 		return err
 	}
@@ -3176,14 +3179,14 @@ func (c *call) mpiTypeVector(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 {
 		return errRefused
 	}
-	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	inOldtype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inOldtype == nil {
 		return errRefused
 	}
 	inCount := f.Args[0]
 	inBlocklength := f.Args[1]
 	inStride := f.Args[2]
-	outNewtype, err := p.TypeVector(c.form(), inCount, inBlocklength, inStride, inOldtype)
+	outNewtype, err := p.Datatypes.TypeVector(c.form(), inCount, inBlocklength, inStride, inOldtype)
 	if err != nil {
 		return err
 	}
@@ -3200,14 +3203,14 @@ func (c *call) mpiTypeCreateHvector(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 {
 		return errRefused
 	}
-	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	inOldtype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inOldtype == nil {
 		return errRefused
 	}
 	inCount := f.Args[0]
 	inBlocklength := f.Args[1]
 	inStride := f.Args[2]
-	outNewtype, err := p.TypeCreateHvector(c.form(), inCount, inBlocklength, inStride, inOldtype)
+	outNewtype, err := p.Datatypes.TypeCreateHvector(c.form(), inCount, inBlocklength, inStride, inOldtype)
 	if err != nil {
 		return err
 	}
@@ -3237,11 +3240,11 @@ func (c *call) mpiTypeIndexed(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	inOldtype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inOldtype == nil {
 		return errRefused
 	}
-	outNewtype, err := p.TypeIndexed(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inOldtype)
+	outNewtype, err := p.Datatypes.TypeIndexed(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inOldtype)
 	if err != nil {
 		return err
 	}
@@ -3271,11 +3274,11 @@ func (c *call) mpiTypeCreateHindexed(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	inOldtype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inOldtype == nil {
 		return errRefused
 	}
-	outNewtype, err := p.TypeCreateHindexed(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inOldtype)
+	outNewtype, err := p.Datatypes.TypeCreateHindexed(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inOldtype)
 	if err != nil {
 		return err
 	}
@@ -3301,12 +3304,12 @@ func (c *call) mpiTypeCreateIndexedBlock(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	inOldtype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inOldtype == nil {
 		return errRefused
 	}
 	inBlocklength := f.Args[1]
-	outNewtype, err := p.TypeCreateIndexedBlock(c.form(), inBlocklength, inArrayOfDisplacements, inOldtype)
+	outNewtype, err := p.Datatypes.TypeCreateIndexedBlock(c.form(), inBlocklength, inArrayOfDisplacements, inOldtype)
 	if err != nil {
 		return err
 	}
@@ -3332,12 +3335,12 @@ func (c *call) mpiTypeCreateHindexedBlock(f *frame.Call, p *core.Process) error 
 	if c.err != nil {
 		return errRefused
 	}
-	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	inOldtype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inOldtype == nil {
 		return errRefused
 	}
 	inBlocklength := f.Args[1]
-	outNewtype, err := p.TypeCreateHindexedBlock(c.form(), inBlocklength, inArrayOfDisplacements, inOldtype)
+	outNewtype, err := p.Datatypes.TypeCreateHindexedBlock(c.form(), inBlocklength, inArrayOfDisplacements, inOldtype)
 	if err != nil {
 		return err
 	}
@@ -3371,7 +3374,7 @@ func (c *call) mpiTypeCreateStruct(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outNewtype, err := p.TypeCreateStruct(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inArrayOfTypes)
+	outNewtype, err := p.Datatypes.TypeCreateStruct(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inArrayOfTypes)
 	if err != nil {
 		return err
 	}
@@ -3406,11 +3409,11 @@ func (c *call) mpiTypeCreateSubarray(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inOldtype := p.Datatypes.Get(c.id(f.Args[5]))
+	inOldtype := p.Objects.Datatypes.Get(c.id(f.Args[5]))
 	if inOldtype == nil {
 		return errRefused
 	}
-	outNewtype, err := p.TypeCreateSubarray(c.form(), inArrayOfSizes, inArrayOfSubsizes, inArrayOfStarts, inOrder, inOldtype)
+	outNewtype, err := p.Datatypes.TypeCreateSubarray(c.form(), inArrayOfSizes, inArrayOfSubsizes, inArrayOfStarts, inOrder, inOldtype)
 	if err != nil {
 		return err
 	}
@@ -3449,13 +3452,13 @@ func (c *call) mpiTypeCreateDarray(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inOldtype := p.Datatypes.Get(c.id(f.Args[8]))
+	inOldtype := p.Objects.Datatypes.Get(c.id(f.Args[8]))
 	if inOldtype == nil {
 		return errRefused
 	}
 	inSize := int(f.Args[0])
 	inRank := int(f.Args[1])
-	outNewtype, err := p.TypeCreateDarray(c.form(), inSize, inRank, inArrayOfGsizes, inArrayOfDistribs, inArrayOfDargs, inArrayOfPsizes, inOrder, inOldtype)
+	outNewtype, err := p.Datatypes.TypeCreateDarray(c.form(), inSize, inRank, inArrayOfGsizes, inArrayOfDistribs, inArrayOfDargs, inArrayOfPsizes, inOrder, inOldtype)
 	if err != nil {
 		return err
 	}
@@ -3472,13 +3475,13 @@ func (c *call) mpiTypeCreateResized(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	inOldtype := p.Datatypes.Get(c.id(f.Args[0]))
+	inOldtype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inOldtype == nil {
 		return errRefused
 	}
 	inLb := f.Args[1]
 	inExtent := f.Args[2]
-	outNewtype, err := p.TypeCreateResized(c.form(), inOldtype, inLb, inExtent)
+	outNewtype, err := p.Datatypes.TypeCreateResized(c.form(), inOldtype, inLb, inExtent)
 	if err != nil {
 		return err
 	}
@@ -3495,11 +3498,11 @@ func (c *call) mpiTypeDup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inOldtype := p.Datatypes.Get(c.id(f.Args[0]))
+	inOldtype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inOldtype == nil {
 		return errRefused
 	}
-	outNewtype, err := p.TypeDup(inOldtype)
+	outNewtype, err := p.Datatypes.TypeDup(inOldtype)
 	if err != nil {
 		return err
 	}
@@ -3517,7 +3520,7 @@ func (c *call) mpiTypeCreateF90Integer(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inR := int(f.Args[0])
-	outNewtype, err := p.TypeCreateF90Integer(inR)
+	outNewtype, err := p.Datatypes.TypeCreateF90Integer(inR)
 	if err != nil {
 		return err
 	}
@@ -3536,7 +3539,7 @@ func (c *call) mpiTypeCreateF90Real(f *frame.Call, p *core.Process) error {
 	}
 	inP := int(f.Args[0])
 	inR := int(f.Args[1])
-	outNewtype, err := p.TypeCreateF90Real(inP, inR)
+	outNewtype, err := p.Datatypes.TypeCreateF90Real(inP, inR)
 	if err != nil {
 		return err
 	}
@@ -3555,7 +3558,7 @@ func (c *call) mpiTypeCreateF90Complex(f *frame.Call, p *core.Process) error {
 	}
 	inP := int(f.Args[0])
 	inR := int(f.Args[1])
-	outNewtype, err := p.TypeCreateF90Complex(inP, inR)
+	outNewtype, err := p.Datatypes.TypeCreateF90Complex(inP, inR)
 	if err != nil {
 		return err
 	}
@@ -3574,7 +3577,7 @@ func (c *call) mpiTypeMatchSize(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inSize := int(f.Args[1])
-	outDatatype, err := p.TypeMatchSize(inTypeclass, inSize)
+	outDatatype, err := p.Datatypes.TypeMatchSize(inTypeclass, inSize)
 	if err != nil {
 		return err
 	}
@@ -3591,15 +3594,15 @@ func (c *call) mpiTypeGetValueIndex(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inValueType := p.Datatypes.Get(c.id(f.Args[0]))
+	inValueType := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inValueType == nil {
 		return errRefused
 	}
-	inIndexType := p.Datatypes.Get(c.id(f.Args[1]))
+	inIndexType := p.Objects.Datatypes.Get(c.id(f.Args[1]))
 	if inIndexType == nil {
 		return errRefused
 	}
-	outPairType, err := p.TypeGetValueIndex(inValueType, inIndexType)
+	outPairType, err := p.Datatypes.TypeGetValueIndex(inValueType, inIndexType)
 	if err != nil {
 		return err
 	}
@@ -3618,14 +3621,14 @@ func (c *call) mpiTypeCommit(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	value0 := language.valueAt(f.Args[0])
-	inDatatype := p.Datatypes.Added(language.addedID(setDatatype, value0))
+	inDatatype := p.Objects.Datatypes.Added(language.addedID(setDatatype, value0))
 	if inDatatype == nil {
-		inDatatype = p.Datatypes.Defined(handle.ID(language.toCore(setDatatype, value0)))
+		inDatatype = p.Objects.Datatypes.Defined(handle.ID(language.toCore(setDatatype, value0)))
 	}
 	if inDatatype == nil {
 		return errRefused
 	}
-	err := p.TypeCommit(inDatatype)
+	err := p.Datatypes.TypeCommit(inDatatype)
 	return err
 }
 
@@ -3635,14 +3638,14 @@ func (c *call) mpiTypeFree(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	value0 := language.valueAt(f.Args[0])
-	inDatatype := p.Datatypes.Added(language.addedID(setDatatype, value0))
+	inDatatype := p.Objects.Datatypes.Added(language.addedID(setDatatype, value0))
 	if inDatatype == nil {
-		inDatatype = p.Datatypes.Defined(handle.ID(language.toCore(setDatatype, value0)))
+		inDatatype = p.Objects.Datatypes.Defined(handle.ID(language.toCore(setDatatype, value0)))
 	}
 	if inDatatype == nil {
 		return errRefused
 	}
-	err := p.TypeFree(inDatatype)
+	err := p.Datatypes.TypeFree(inDatatype)
 	if err != nil {
 		return err
 	}
@@ -3654,11 +3657,11 @@ func (c *call) mpiTypeSize(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	outSize, err := p.TypeSize(inDatatype)
+	outSize, err := p.Datatypes.TypeSize(inDatatype)
 	if err != nil {
 		return err
 	}
@@ -3670,11 +3673,11 @@ func (c *call) mpiTypeSizeX(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	outSize, err := p.TypeSize(inDatatype)
+	outSize, err := p.Datatypes.TypeSize(inDatatype)
 	if err != nil {
 		return err
 	}
@@ -3686,11 +3689,11 @@ func (c *call) mpiTypeGetExtent(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	outLb, outExtent, err := p.TypeGetExtent(inDatatype)
+	outLb, outExtent, err := p.Datatypes.TypeGetExtent(inDatatype)
 	if err != nil {
 		return err
 	}
@@ -3703,11 +3706,11 @@ func (c *call) mpiTypeGetExtentX(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	outLb, outExtent, err := p.TypeGetExtent(inDatatype)
+	outLb, outExtent, err := p.Datatypes.TypeGetExtent(inDatatype)
 	if err != nil {
 		return err
 	}
@@ -3720,11 +3723,11 @@ func (c *call) mpiTypeGetTrueExtent(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	outTrueLb, outTrueExtent, err := p.TypeGetTrueExtent(inDatatype)
+	outTrueLb, outTrueExtent, err := p.Datatypes.TypeGetTrueExtent(inDatatype)
 	if err != nil {
 		return err
 	}
@@ -3737,11 +3740,11 @@ func (c *call) mpiTypeGetTrueExtentX(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	outTrueLb, outTrueExtent, err := p.TypeGetTrueExtent(inDatatype)
+	outTrueLb, outTrueExtent, err := p.Datatypes.TypeGetTrueExtent(inDatatype)
 	if err != nil {
 		return err
 	}
@@ -3754,11 +3757,11 @@ func (c *call) mpiTypeGetEnvelope(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 || bool(c.form()) && f.Args[3] == 0 || f.Args[4] == 0 || f.Args[5] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	outNumIntegers, outNumAddresses, outNumLargeCounts, outNumDatatypes, outCombiner, err := p.TypeGetEnvelope(c.form(), inDatatype)
+	outNumIntegers, outNumAddresses, outNumLargeCounts, outNumDatatypes, outCombiner, err := p.Datatypes.TypeGetEnvelope(c.form(), inDatatype)
 	if err != nil {
 		return err
 	}
@@ -3775,7 +3778,7 @@ func (c *call) mpiTypeGetEnvelope(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiTypeGetContents(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
@@ -3786,7 +3789,7 @@ func (c *call) mpiTypeGetContents(f *frame.Call, p *core.Process) error {
 	inMaxIntegers := f.Args[1]
 	inMaxAddresses := f.Args[2]
 	inMaxDatatypes := f.Args[4]
-	outArrayOfIntegers, outArrayOfAddresses, outArrayOfLargeCounts, outArrayOfDatatypes, err := p.TypeGetContents(c.form(), inDatatype, inMaxIntegers, inMaxAddresses, inMaxLargeCounts, inMaxDatatypes)
+	outArrayOfIntegers, outArrayOfAddresses, outArrayOfLargeCounts, outArrayOfDatatypes, err := p.Datatypes.TypeGetContents(c.form(), inDatatype, inMaxIntegers, inMaxAddresses, inMaxLargeCounts, inMaxDatatypes)
 	if err != nil {
 		return err
 	}
@@ -3799,7 +3802,7 @@ func (c *call) mpiTypeGetContents(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiTypeSetName(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
@@ -3807,7 +3810,7 @@ func (c *call) mpiTypeSetName(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.TypeSetName(inDatatype, inTypeName)
+	err := p.Datatypes.TypeSetName(inDatatype, inTypeName)
 	return err
 }
 
@@ -3816,11 +3819,11 @@ func (c *call) mpiTypeGetName(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if (inDatatype == nil) && f.Args[0] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
-	outTypeName, err := p.TypeGetName(inDatatype)
+	outTypeName, err := p.Datatypes.TypeGetName(inDatatype)
 	if err != nil {
 		return err
 	}
@@ -3830,7 +3833,7 @@ func (c *call) mpiTypeGetName(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiPack(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesInbufIncountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -3846,21 +3849,21 @@ func (c *call) mpiPack(f *frame.Call, p *core.Process) error {
 	if f.Args[5] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
 	inOutsize := f.Args[4]
 	inPosition := mem.Integer(uintptr(f.Args[5]), widthIn(f, 0b1010))
-	outPosition, err := p.Pack(&data0, inOutbuf, inOutsize, inPosition, inComm)
+	outPosition, err := p.Datatypes.Pack(&data0, inOutbuf, inOutsize, inPosition, inComm)
 	if err != nil {
 		return err
 	}
@@ -3876,7 +3879,7 @@ func (c *call) mpiUnpack(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesOutbufOutcountDatatype
 	if f.Args[3] < mem.FirstAddress {
@@ -3885,21 +3888,21 @@ func (c *call) mpiUnpack(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
 	inInsize := f.Args[1]
 	inPosition := mem.Integer(uintptr(f.Args[2]), widthIn(f, 0b1010))
-	outPosition, err := p.Unpack(inInbuf, inInsize, inPosition, &data3, inComm)
+	outPosition, err := p.Datatypes.Unpack(inInbuf, inInsize, inPosition, &data3, inComm)
 	if err != nil {
 		return err
 	}
@@ -3911,24 +3914,24 @@ func (c *call) mpiPackSize(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[1]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[1]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[2] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[2] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[2] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
 	inIncount := f.Args[0]
-	outSize, err := p.PackSize(inIncount, inDatatype, inComm)
+	outSize, err := p.Datatypes.PackSize(inIncount, inDatatype, inComm)
 	if err != nil {
 		return err
 	}
@@ -3938,7 +3941,7 @@ func (c *call) mpiPackSize(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiPackExternal(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesInbufIncountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -3960,7 +3963,7 @@ func (c *call) mpiPackExternal(f *frame.Call, p *core.Process) error {
 	}
 	inOutsize := f.Args[5]
 	inPosition := mem.Integer(uintptr(f.Args[6]), 8)
-	outPosition, err := p.PackExternal(inDatarep, data1, inOutbuf, inOutsize, inPosition)
+	outPosition, err := p.Datatypes.PackExternal(inDatarep, data1, inOutbuf, inOutsize, inPosition)
 	if err != nil {
 		return err
 	}
@@ -3977,7 +3980,7 @@ func (c *call) mpiUnpackExternal(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	var data4 core.Data
+	var data4 args.Data
 	data4.Type = c.id(f.Args[6])
 	data4.Addr, data4.Count, data4.Names = uintptr(f.Args[4]), f.Args[5], &namesOutbufOutcountDatatype
 	if f.Args[4] < mem.FirstAddress {
@@ -3992,7 +3995,7 @@ func (c *call) mpiUnpackExternal(f *frame.Call, p *core.Process) error {
 	}
 	inInsize := f.Args[2]
 	inPosition := mem.Integer(uintptr(f.Args[3]), 8)
-	outPosition, err := p.UnpackExternal(inDatarep, inInbuf, inInsize, inPosition, data4)
+	outPosition, err := p.Datatypes.UnpackExternal(inDatarep, inInbuf, inInsize, inPosition, data4)
 	if err != nil {
 		return err
 	}
@@ -4009,12 +4012,12 @@ func (c *call) mpiPackExternalSize(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[2]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[2]))
 	if inDatatype == nil {
 		return errRefused
 	}
 	inIncount := f.Args[1]
-	outSize, err := p.PackExternalSize(inDatarep, inIncount, inDatatype)
+	outSize, err := p.Datatypes.PackExternalSize(inDatarep, inIncount, inDatatype)
 	if err != nil {
 		return err
 	}
@@ -4023,23 +4026,23 @@ func (c *call) mpiPackExternalSize(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiBarrier(f *frame.Call, p *core.Process) error {
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.Barrier(inComm)
+	operation, err := p.Collectives.Barrier(inComm)
 	if err != nil {
 		return err
 	}
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
@@ -4047,23 +4050,23 @@ func (c *call) mpiIbarrier(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.Barrier(inComm)
+	operation, err := p.Collectives.Barrier(inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -4076,27 +4079,27 @@ func (c *call) mpiBarrierInit(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[1]))
 	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	operation, err := p.Barrier(inComm)
+	operation, err := p.Collectives.Barrier(inComm)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -4106,36 +4109,36 @@ func (c *call) mpiBarrierInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiBcast(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufferCountDatatype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[4] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[4] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[4] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[3])
-	operation, err := p.Bcast(&data0, inRoot, inComm)
+	operation, err := p.Collectives.Bcast(&data0, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
 func (c *call) mpiIbcast(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufferCountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -4144,25 +4147,25 @@ func (c *call) mpiIbcast(f *frame.Call, p *core.Process) error {
 	if f.Args[5] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[4] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[4] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[4] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[3])
-	operation, err := p.Bcast(&data0, inRoot, inComm)
+	operation, err := p.Collectives.Bcast(&data0, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -4172,7 +4175,7 @@ func (c *call) mpiIbcast(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiBcastInit(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesBufferCountDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -4181,29 +4184,29 @@ func (c *call) mpiBcastInit(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[4] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[4] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[4] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[5]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[5]))
 	if (inInfo == nil) && f.Args[5] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[3])
-	operation, err := p.Bcast(&data0, inRoot, inComm)
+	operation, err := p.Collectives.Bcast(&data0, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -4213,48 +4216,48 @@ func (c *call) mpiBcastInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiGather(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[7] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[7] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[7] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[6])
-	operation, err := p.Gather(&data0, &data3, inRoot, inComm)
+	operation, err := p.Collectives.Gather(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
 func (c *call) mpiIgather(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
@@ -4263,25 +4266,25 @@ func (c *call) mpiIgather(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[7] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[7] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[7] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[6])
-	operation, err := p.Gather(&data0, &data3, inRoot, inComm)
+	operation, err := p.Collectives.Gather(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -4291,13 +4294,13 @@ func (c *call) mpiIgather(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiGatherInit(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
@@ -4306,29 +4309,29 @@ func (c *call) mpiGatherInit(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[7] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[7] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[7] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[8]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[8]))
 	if (inInfo == nil) && f.Args[8] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[6])
-	operation, err := p.Gather(&data0, &data3, inRoot, inComm)
+	operation, err := p.Collectives.Gather(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -4338,7 +4341,7 @@ func (c *call) mpiGatherInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiGatherv(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
@@ -4351,35 +4354,35 @@ func (c *call) mpiGatherv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data3 core.Blocks
+	var data3 args.Blocks
 	data3.Type = c.id(f.Args[6])
 	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
-	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
-	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data3.Counts = args.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
-	operation, err := p.Gatherv(&data0, &data3, inRoot, inComm)
+	operation, err := p.Collectives.Gatherv(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
 func (c *call) mpiIgatherv(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
@@ -4395,30 +4398,30 @@ func (c *call) mpiIgatherv(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data3 core.Blocks
+	var data3 args.Blocks
 	data3.Type = c.id(f.Args[6])
 	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
-	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
-	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data3.Counts = args.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
-	operation, err := p.Gatherv(&data0, &data3, inRoot, inComm)
+	operation, err := p.Collectives.Gatherv(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -4428,7 +4431,7 @@ func (c *call) mpiIgatherv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiGathervInit(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
@@ -4444,34 +4447,34 @@ func (c *call) mpiGathervInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[9]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[9]))
 	if (inInfo == nil) && f.Args[9] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	var data3 core.Blocks
+	var data3 args.Blocks
 	data3.Type = c.id(f.Args[6])
 	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
-	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
-	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data3.Counts = args.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
-	operation, err := p.Gatherv(&data0, &data3, inRoot, inComm)
+	operation, err := p.Collectives.Gatherv(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -4481,48 +4484,48 @@ func (c *call) mpiGathervInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiScatter(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[7] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[7] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[7] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[6])
-	operation, err := p.Scatter(&data0, &data3, inRoot, inComm)
+	operation, err := p.Collectives.Scatter(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
 func (c *call) mpiIscatter(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
@@ -4531,25 +4534,25 @@ func (c *call) mpiIscatter(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[7] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[7] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[7] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[6])
-	operation, err := p.Scatter(&data0, &data3, inRoot, inComm)
+	operation, err := p.Collectives.Scatter(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -4559,13 +4562,13 @@ func (c *call) mpiIscatter(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiScatterInit(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
@@ -4574,29 +4577,29 @@ func (c *call) mpiScatterInit(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[7] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[7] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[7] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[8]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[8]))
 	if (inInfo == nil) && f.Args[8] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inRoot := c.ranks.toCore(f.Args[6])
-	operation, err := p.Scatter(&data0, &data3, inRoot, inComm)
+	operation, err := p.Collectives.Scatter(&data0, &data3, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -4613,36 +4616,36 @@ func (c *call) mpiScatterv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	var data4 core.Data
+	var data4 args.Data
 	data4.Type = c.id(f.Args[6])
 	data4.Addr, data4.Count, data4.Names = uintptr(f.Args[4]), f.Args[5], &namesRecvbufRecvcountRecvtype
 	if f.Args[4] < mem.FirstAddress {
 		c.unusualData(4, &data4)
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data0 core.Blocks
+	var data0 args.Blocks
 	data0.Type = c.id(f.Args[3])
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsDisplsSendtype
-	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
-	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	data0.Counts = args.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = args.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
-	operation, err := p.Scatterv(&data0, &data4, inRoot, inComm)
+	operation, err := p.Collectives.Scatterv(&data0, &data4, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
@@ -4654,7 +4657,7 @@ func (c *call) mpiIscatterv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	var data4 core.Data
+	var data4 args.Data
 	data4.Type = c.id(f.Args[6])
 	data4.Addr, data4.Count, data4.Names = uintptr(f.Args[4]), f.Args[5], &namesRecvbufRecvcountRecvtype
 	if f.Args[4] < mem.FirstAddress {
@@ -4663,30 +4666,30 @@ func (c *call) mpiIscatterv(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data0 core.Blocks
+	var data0 args.Blocks
 	data0.Type = c.id(f.Args[3])
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsDisplsSendtype
-	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
-	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	data0.Counts = args.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = args.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
-	operation, err := p.Scatterv(&data0, &data4, inRoot, inComm)
+	operation, err := p.Collectives.Scatterv(&data0, &data4, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -4703,7 +4706,7 @@ func (c *call) mpiScattervInit(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	var data4 core.Data
+	var data4 args.Data
 	data4.Type = c.id(f.Args[6])
 	data4.Addr, data4.Count, data4.Names = uintptr(f.Args[4]), f.Args[5], &namesRecvbufRecvcountRecvtype
 	if f.Args[4] < mem.FirstAddress {
@@ -4712,34 +4715,34 @@ func (c *call) mpiScattervInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[9]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[9]))
 	if (inInfo == nil) && f.Args[9] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	var data0 core.Blocks
+	var data0 args.Blocks
 	data0.Type = c.id(f.Args[3])
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsDisplsSendtype
-	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
-	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	data0.Counts = args.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = args.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
 	inRoot := c.ranks.toCore(f.Args[7])
-	operation, err := p.Scatterv(&data0, &data4, inRoot, inComm)
+	operation, err := p.Collectives.Scatterv(&data0, &data4, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -4749,47 +4752,47 @@ func (c *call) mpiScattervInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAllgather(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.Allgather(&data0, &data3, inComm)
+	operation, err := p.Collectives.Allgather(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
 func (c *call) mpiIallgather(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
@@ -4798,24 +4801,24 @@ func (c *call) mpiIallgather(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.Allgather(&data0, &data3, inComm)
+	operation, err := p.Collectives.Allgather(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -4825,13 +4828,13 @@ func (c *call) mpiIallgather(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAllgatherInit(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
@@ -4840,28 +4843,28 @@ func (c *call) mpiAllgatherInit(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[7]))
 	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	operation, err := p.Allgather(&data0, &data3, inComm)
+	operation, err := p.Collectives.Allgather(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -4871,7 +4874,7 @@ func (c *call) mpiAllgatherInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAllgatherv(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
@@ -4884,34 +4887,34 @@ func (c *call) mpiAllgatherv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[7] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[7] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[7] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data3 core.Blocks
+	var data3 args.Blocks
 	data3.Type = c.id(f.Args[6])
 	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
-	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
-	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Allgatherv(&data0, &data3, inComm)
+	data3.Counts = args.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.Allgatherv(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
 func (c *call) mpiIallgatherv(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
@@ -4927,29 +4930,29 @@ func (c *call) mpiIallgatherv(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[7] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[7] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[7] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data3 core.Blocks
+	var data3 args.Blocks
 	data3.Type = c.id(f.Args[6])
 	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
-	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
-	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Allgatherv(&data0, &data3, inComm)
+	data3.Counts = args.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.Allgatherv(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -4959,7 +4962,7 @@ func (c *call) mpiIallgatherv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAllgathervInit(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
@@ -4975,33 +4978,33 @@ func (c *call) mpiAllgathervInit(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[7] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[7] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[7] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[8]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[8]))
 	if (inInfo == nil) && f.Args[8] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	var data3 core.Blocks
+	var data3 args.Blocks
 	data3.Type = c.id(f.Args[6])
 	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
-	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
-	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Allgatherv(&data0, &data3, inComm)
+	data3.Counts = args.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.Allgatherv(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -5011,47 +5014,47 @@ func (c *call) mpiAllgathervInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAlltoall(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.Alltoall(&data0, &data3, inComm)
+	operation, err := p.Collectives.Alltoall(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
 func (c *call) mpiIalltoall(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
@@ -5060,24 +5063,24 @@ func (c *call) mpiIalltoall(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.Alltoall(&data0, &data3, inComm)
+	operation, err := p.Collectives.Alltoall(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -5087,13 +5090,13 @@ func (c *call) mpiIalltoall(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiAlltoallInit(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
@@ -5102,28 +5105,28 @@ func (c *call) mpiAlltoallInit(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[7]))
 	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	operation, err := p.Alltoall(&data0, &data3, inComm)
+	operation, err := p.Collectives.Alltoall(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -5147,34 +5150,34 @@ func (c *call) mpiAlltoallv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data0 core.Blocks
+	var data0 args.Blocks
 	data0.Type = c.id(f.Args[3])
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtype
-	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
-	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
-	var data4 core.Blocks
+	data0.Counts = args.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = args.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 args.Blocks
 	data4.Type = c.id(f.Args[7])
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
-	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Alltoallv(&data0, &data4, inComm)
+	data4.Counts = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = args.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.Alltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
@@ -5196,34 +5199,34 @@ func (c *call) mpiIalltoallv(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data0 core.Blocks
+	var data0 args.Blocks
 	data0.Type = c.id(f.Args[3])
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtype
-	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
-	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
-	var data4 core.Blocks
+	data0.Counts = args.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = args.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 args.Blocks
 	data4.Type = c.id(f.Args[7])
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
-	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Alltoallv(&data0, &data4, inComm)
+	data4.Counts = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = args.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.Alltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -5250,38 +5253,38 @@ func (c *call) mpiAlltoallvInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[9]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[9]))
 	if (inInfo == nil) && f.Args[9] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	var data0 core.Blocks
+	var data0 args.Blocks
 	data0.Type = c.id(f.Args[3])
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtype
-	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
-	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
-	var data4 core.Blocks
+	data0.Counts = args.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = args.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 args.Blocks
 	data4.Type = c.id(f.Args[7])
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
-	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Alltoallv(&data0, &data4, inComm)
+	data4.Counts = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = args.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.Alltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -5305,35 +5308,35 @@ func (c *call) mpiAlltoallw(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data0 core.Blocks
+	var data0 args.Blocks
 	language := c.language(f)
-	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
+	data0.Types = args.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
-	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
-	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
-	var data4 core.Blocks
-	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
+	data0.Counts = args.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = args.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 args.Blocks
+	data4.Types = args.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
-	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Alltoallv(&data0, &data4, inComm)
+	data4.Counts = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = args.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.Alltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
@@ -5355,35 +5358,35 @@ func (c *call) mpiIalltoallw(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data0 core.Blocks
+	var data0 args.Blocks
 	language := c.language(f)
-	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
+	data0.Types = args.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
-	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
-	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
-	var data4 core.Blocks
-	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
+	data0.Counts = args.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = args.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 args.Blocks
+	data4.Types = args.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
-	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Alltoallv(&data0, &data4, inComm)
+	data4.Counts = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = args.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.Alltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -5409,39 +5412,39 @@ func (c *call) mpiAlltoallwInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[9]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[9]))
 	if (inInfo == nil) && f.Args[9] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	var data0 core.Blocks
+	var data0 args.Blocks
 	language := c.language(f)
-	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
+	data0.Types = args.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
-	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
-	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
-	var data4 core.Blocks
-	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
+	data0.Counts = args.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = args.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 args.Blocks
+	data4.Types = args.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
-	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.Alltoallv(&data0, &data4, inComm)
+	data4.Counts = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = args.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.Alltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -5464,14 +5467,14 @@ func (c *call) mpiReduce(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
@@ -5480,12 +5483,12 @@ func (c *call) mpiReduce(f *frame.Call, p *core.Process) error {
 	inDatatype := c.id(f.Args[3])
 	inOp := c.id(f.Args[4])
 	inRoot := c.ranks.toCore(f.Args[5])
-	operation, err := p.Reduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
+	operation, err := p.Collectives.Reduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
@@ -5507,14 +5510,14 @@ func (c *call) mpiIreduce(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
@@ -5523,12 +5526,12 @@ func (c *call) mpiIreduce(f *frame.Call, p *core.Process) error {
 	inDatatype := c.id(f.Args[3])
 	inOp := c.id(f.Args[4])
 	inRoot := c.ranks.toCore(f.Args[5])
-	operation, err := p.Reduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
+	operation, err := p.Collectives.Reduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -5555,19 +5558,19 @@ func (c *call) mpiReduceInit(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[7]))
 	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
@@ -5575,12 +5578,12 @@ func (c *call) mpiReduceInit(f *frame.Call, p *core.Process) error {
 	inDatatype := c.id(f.Args[3])
 	inOp := c.id(f.Args[4])
 	inRoot := c.ranks.toCore(f.Args[5])
-	operation, err := p.Reduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
+	operation, err := p.Collectives.Reduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inRoot, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -5604,33 +5607,33 @@ func (c *call) mpiAllreduce(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inCount := f.Args[2]
-	operation, err := p.Allreduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	operation, err := p.Collectives.Allreduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
@@ -5652,33 +5655,33 @@ func (c *call) mpiIallreduce(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inCount := f.Args[2]
-	operation, err := p.Allreduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	operation, err := p.Collectives.Allreduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -5705,37 +5708,37 @@ func (c *call) mpiAllreduceInit(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[6]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[6]))
 	if (inInfo == nil) && f.Args[6] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inCount := f.Args[2]
-	operation, err := p.Allreduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	operation, err := p.Collectives.Allreduce(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -5759,33 +5762,33 @@ func (c *call) mpiReduceScatter(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inRecvcounts := core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
-	operation, err := p.ReduceScatter(inSendbuf, inRecvbuf, inRecvcounts, inDatatype, inOp, inComm)
+	inRecvcounts := args.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.ReduceScatter(inSendbuf, inRecvbuf, inRecvcounts, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
@@ -5807,33 +5810,33 @@ func (c *call) mpiIreduceScatter(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inRecvcounts := core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
-	operation, err := p.ReduceScatter(inSendbuf, inRecvbuf, inRecvcounts, inDatatype, inOp, inComm)
+	inRecvcounts := args.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.ReduceScatter(inSendbuf, inRecvbuf, inRecvcounts, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -5860,37 +5863,37 @@ func (c *call) mpiReduceScatterInit(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[6]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[6]))
 	if (inInfo == nil) && f.Args[6] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	inRecvcounts := core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
-	operation, err := p.ReduceScatter(inSendbuf, inRecvbuf, inRecvcounts, inDatatype, inOp, inComm)
+	inRecvcounts := args.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.ReduceScatter(inSendbuf, inRecvbuf, inRecvcounts, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -5914,33 +5917,33 @@ func (c *call) mpiReduceScatterBlock(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inRecvcount := f.Args[2]
-	operation, err := p.ReduceScatterBlock(inSendbuf, inRecvbuf, inRecvcount, inDatatype, inOp, inComm)
+	operation, err := p.Collectives.ReduceScatterBlock(inSendbuf, inRecvbuf, inRecvcount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
@@ -5962,33 +5965,33 @@ func (c *call) mpiIreduceScatterBlock(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inRecvcount := f.Args[2]
-	operation, err := p.ReduceScatterBlock(inSendbuf, inRecvbuf, inRecvcount, inDatatype, inOp, inComm)
+	operation, err := p.Collectives.ReduceScatterBlock(inSendbuf, inRecvbuf, inRecvcount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -6015,37 +6018,37 @@ func (c *call) mpiReduceScatterBlockInit(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[6]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[6]))
 	if (inInfo == nil) && f.Args[6] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inRecvcount := f.Args[2]
-	operation, err := p.ReduceScatterBlock(inSendbuf, inRecvbuf, inRecvcount, inDatatype, inOp, inComm)
+	operation, err := p.Collectives.ReduceScatterBlock(inSendbuf, inRecvbuf, inRecvcount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -6069,33 +6072,33 @@ func (c *call) mpiScan(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inCount := f.Args[2]
-	operation, err := p.Scan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	operation, err := p.Collectives.Scan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
@@ -6117,33 +6120,33 @@ func (c *call) mpiIscan(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inCount := f.Args[2]
-	operation, err := p.Scan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	operation, err := p.Collectives.Scan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -6170,37 +6173,37 @@ func (c *call) mpiScanInit(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[6]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[6]))
 	if (inInfo == nil) && f.Args[6] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inCount := f.Args[2]
-	operation, err := p.Scan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	operation, err := p.Collectives.Scan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -6224,33 +6227,33 @@ func (c *call) mpiExscan(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inCount := f.Args[2]
-	operation, err := p.Exscan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	operation, err := p.Collectives.Exscan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
@@ -6272,33 +6275,33 @@ func (c *call) mpiIexscan(f *frame.Call, p *core.Process) error {
 	if f.Args[6] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inCount := f.Args[2]
-	operation, err := p.Exscan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	operation, err := p.Collectives.Exscan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -6325,37 +6328,37 @@ func (c *call) mpiExscanInit(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[6]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[6]))
 	if (inInfo == nil) && f.Args[6] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inCount := f.Args[2]
-	operation, err := p.Exscan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
+	operation, err := p.Collectives.Exscan(inSendbuf, inRecvbuf, inCount, inDatatype, inOp, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -6365,47 +6368,47 @@ func (c *call) mpiExscanInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiNeighborAllgather(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.NeighborAllgather(&data0, &data3, inComm)
+	operation, err := p.Collectives.NeighborAllgather(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
 func (c *call) mpiIneighborAllgather(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
@@ -6414,24 +6417,24 @@ func (c *call) mpiIneighborAllgather(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.NeighborAllgather(&data0, &data3, inComm)
+	operation, err := p.Collectives.NeighborAllgather(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -6441,13 +6444,13 @@ func (c *call) mpiIneighborAllgather(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiNeighborAllgatherInit(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
@@ -6456,28 +6459,28 @@ func (c *call) mpiNeighborAllgatherInit(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[7]))
 	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	operation, err := p.NeighborAllgather(&data0, &data3, inComm)
+	operation, err := p.Collectives.NeighborAllgather(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -6487,7 +6490,7 @@ func (c *call) mpiNeighborAllgatherInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiNeighborAllgatherv(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
@@ -6500,34 +6503,34 @@ func (c *call) mpiNeighborAllgatherv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[7] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[7] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[7] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data3 core.Blocks
+	var data3 args.Blocks
 	data3.Type = c.id(f.Args[6])
 	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
-	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
-	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	operation, err := p.NeighborAllgatherv(&data0, &data3, inComm)
+	data3.Counts = args.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.NeighborAllgatherv(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
 func (c *call) mpiIneighborAllgatherv(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
@@ -6543,29 +6546,29 @@ func (c *call) mpiIneighborAllgatherv(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[7] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[7] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[7] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data3 core.Blocks
+	var data3 args.Blocks
 	data3.Type = c.id(f.Args[6])
 	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
-	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
-	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	operation, err := p.NeighborAllgatherv(&data0, &data3, inComm)
+	data3.Counts = args.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.NeighborAllgatherv(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -6575,7 +6578,7 @@ func (c *call) mpiIneighborAllgatherv(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiNeighborAllgathervInit(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
@@ -6591,33 +6594,33 @@ func (c *call) mpiNeighborAllgathervInit(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[7] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[7] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[7] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[8]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[8]))
 	if (inInfo == nil) && f.Args[8] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	var data3 core.Blocks
+	var data3 args.Blocks
 	data3.Type = c.id(f.Args[6])
 	data3.Addr, data3.Names = inRecvbuf, &namesRecvbufRecvcountsDisplsRecvtype
-	data3.Counts = core.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
-	data3.Displs = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	operation, err := p.NeighborAllgatherv(&data0, &data3, inComm)
+	data3.Counts = args.Array{Addr: uintptr(f.Args[4]), Width: widthIn(f, 0b1010)}
+	data3.Displs = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.NeighborAllgatherv(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -6627,47 +6630,47 @@ func (c *call) mpiNeighborAllgathervInit(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiNeighborAlltoall(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.NeighborAlltoall(&data0, &data3, inComm)
+	operation, err := p.Collectives.NeighborAlltoall(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
 func (c *call) mpiIneighborAlltoall(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
@@ -6676,24 +6679,24 @@ func (c *call) mpiIneighborAlltoall(f *frame.Call, p *core.Process) error {
 	if f.Args[7] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	operation, err := p.NeighborAlltoall(&data0, &data3, inComm)
+	operation, err := p.Collectives.NeighborAlltoall(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -6703,13 +6706,13 @@ func (c *call) mpiIneighborAlltoall(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiNeighborAlltoallInit(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesSendbufSendcountSendtype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesRecvbufRecvcountRecvtype
 	if f.Args[3] < mem.FirstAddress {
@@ -6718,28 +6721,28 @@ func (c *call) mpiNeighborAlltoallInit(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[7]))
 	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	operation, err := p.NeighborAlltoall(&data0, &data3, inComm)
+	operation, err := p.Collectives.NeighborAlltoall(&data0, &data3, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -6763,34 +6766,34 @@ func (c *call) mpiNeighborAlltoallv(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data0 core.Blocks
+	var data0 args.Blocks
 	data0.Type = c.id(f.Args[3])
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtype
-	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
-	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
-	var data4 core.Blocks
+	data0.Counts = args.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = args.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 args.Blocks
 	data4.Type = c.id(f.Args[7])
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
-	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.NeighborAlltoallv(&data0, &data4, inComm)
+	data4.Counts = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = args.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.NeighborAlltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
@@ -6812,34 +6815,34 @@ func (c *call) mpiIneighborAlltoallv(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data0 core.Blocks
+	var data0 args.Blocks
 	data0.Type = c.id(f.Args[3])
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtype
-	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
-	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
-	var data4 core.Blocks
+	data0.Counts = args.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = args.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 args.Blocks
 	data4.Type = c.id(f.Args[7])
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
-	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.NeighborAlltoallv(&data0, &data4, inComm)
+	data4.Counts = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = args.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.NeighborAlltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -6866,38 +6869,38 @@ func (c *call) mpiNeighborAlltoallvInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[9]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[9]))
 	if (inInfo == nil) && f.Args[9] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	var data0 core.Blocks
+	var data0 args.Blocks
 	data0.Type = c.id(f.Args[3])
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtype
-	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
-	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
-	var data4 core.Blocks
+	data0.Counts = args.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = args.Array{Addr: uintptr(f.Args[2]), Width: widthIn(f, 0b1010)}
+	var data4 args.Blocks
 	data4.Type = c.id(f.Args[7])
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtype
-	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
-	operation, err := p.NeighborAlltoallv(&data0, &data4, inComm)
+	data4.Counts = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = args.Array{Addr: uintptr(f.Args[6]), Width: widthIn(f, 0b1010)}
+	operation, err := p.Collectives.NeighborAlltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -6921,35 +6924,35 @@ func (c *call) mpiNeighborAlltoallw(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data0 core.Blocks
+	var data0 args.Blocks
 	language := c.language(f)
-	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
+	data0.Types = args.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
-	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
-	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: 8}
-	var data4 core.Blocks
-	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
+	data0.Counts = args.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = args.Array{Addr: uintptr(f.Args[2]), Width: 8}
+	var data4 args.Blocks
+	data4.Types = args.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
-	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: 8}
-	operation, err := p.NeighborAlltoallv(&data0, &data4, inComm)
+	data4.Counts = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = args.Array{Addr: uintptr(f.Args[6]), Width: 8}
+	operation, err := p.Collectives.NeighborAlltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	_, err = p.Perform(operation)
+	_, err = p.Requests.Perform(operation)
 	return err
 }
 
@@ -6971,35 +6974,35 @@ func (c *call) mpiIneighborAlltoallw(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	var data0 core.Blocks
+	var data0 args.Blocks
 	language := c.language(f)
-	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
+	data0.Types = args.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
-	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
-	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: 8}
-	var data4 core.Blocks
-	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
+	data0.Counts = args.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = args.Array{Addr: uintptr(f.Args[2]), Width: 8}
+	var data4 args.Blocks
+	data4.Types = args.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
-	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: 8}
-	operation, err := p.NeighborAlltoallv(&data0, &data4, inComm)
+	data4.Counts = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = args.Array{Addr: uintptr(f.Args[6]), Width: 8}
+	operation, err := p.Collectives.NeighborAlltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -7025,39 +7028,39 @@ func (c *call) mpiNeighborAlltoallwInit(f *frame.Call, p *core.Process) error {
 	if f.Args[10] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[8] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[8] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[8] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[9]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[9]))
 	if (inInfo == nil) && f.Args[9] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	var data0 core.Blocks
+	var data0 args.Blocks
 	language := c.language(f)
-	data0.Types = core.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
+	data0.Types = args.Array{Addr: uintptr(f.Args[3]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data0.Addr, data0.Names = inSendbuf, &namesSendbufSendcountsSdisplsSendtypes
-	data0.Counts = core.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
-	data0.Displs = core.Array{Addr: uintptr(f.Args[2]), Width: 8}
-	var data4 core.Blocks
-	data4.Types = core.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
+	data0.Counts = args.Array{Addr: uintptr(f.Args[1]), Width: widthIn(f, 0b1010)}
+	data0.Displs = args.Array{Addr: uintptr(f.Args[2]), Width: 8}
+	var data4 args.Blocks
+	data4.Types = args.Array{Addr: uintptr(f.Args[7]), Width: language.handleSize, Translate: language.translators[setDatatype]}
 	data4.Addr, data4.Names = inRecvbuf, &namesRecvbufRecvcountsRdisplsRecvtypes
-	data4.Counts = core.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
-	data4.Displs = core.Array{Addr: uintptr(f.Args[6]), Width: 8}
-	operation, err := p.NeighborAlltoallv(&data0, &data4, inComm)
+	data4.Counts = args.Array{Addr: uintptr(f.Args[5]), Width: widthIn(f, 0b1010)}
+	data4.Displs = args.Array{Addr: uintptr(f.Args[6]), Width: 8}
+	operation, err := p.Collectives.NeighborAlltoallv(&data0, &data4, inComm)
 	if err != nil {
 		return err
 	}
 	c.handOver(operation)
-	outRequest, err := p.Keep(operation)
+	outRequest, err := p.Requests.Keep(operation)
 	if err != nil {
 		return err
 	}
@@ -7080,16 +7083,16 @@ func (c *call) mpiReduceLocal(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[4]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[4]))
 	if inOp == nil {
 		return errRefused
 	}
 	inCount := f.Args[2]
-	err := p.ReduceLocal(inInbuf, inInoutbuf, inCount, inDatatype, inOp)
+	err := p.Collectives.ReduceLocal(inInbuf, inInoutbuf, inCount, inDatatype, inOp)
 	return err
 }
 
@@ -7103,7 +7106,7 @@ func (c *call) mpiOpCreate(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inCommute := f.Args[1] != 0
-	outOp, err := p.OpCreate(inUserFn, inCommute)
+	outOp, err := p.Collectives.OpCreate(inUserFn, inCommute)
 	if err != nil {
 		return err
 	}
@@ -7120,11 +7123,11 @@ func (c *call) mpiOpCommutative(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[0]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[0]))
 	if inOp == nil {
 		return errRefused
 	}
-	outCommute, err := p.OpCommutative(inOp)
+	outCommute, err := p.Collectives.OpCommutative(inOp)
 	if err != nil {
 		return err
 	}
@@ -7138,14 +7141,14 @@ func (c *call) mpiOpFree(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	value0 := language.valueAt(f.Args[0])
-	inOp := p.Ops.Added(language.addedID(setOp, value0))
+	inOp := p.Objects.Ops.Added(language.addedID(setOp, value0))
 	if inOp == nil {
-		inOp = p.Ops.Defined(handle.ID(language.toCore(setOp, value0)))
+		inOp = p.Objects.Ops.Defined(handle.ID(language.toCore(setOp, value0)))
 	}
 	if inOp == nil {
 		return errRefused
 	}
-	err := p.OpFree(inOp)
+	err := p.Collectives.OpFree(inOp)
 	if err != nil {
 		return err
 	}
@@ -7157,14 +7160,14 @@ func (c *call) mpiGroupSize(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	inGroup := p.Objects.Groups.Added(f.Args[0] - c.offset)
 	if inGroup == nil {
-		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+		inGroup = p.Objects.Groups.Defined(c.id(f.Args[0]))
 	}
 	if inGroup == nil {
 		return errRefused
 	}
-	outSize, err := p.GroupSize(inGroup)
+	outSize, err := p.Groups.GroupSize(inGroup)
 	if err != nil {
 		return err
 	}
@@ -7176,14 +7179,14 @@ func (c *call) mpiGroupRank(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	inGroup := p.Objects.Groups.Added(f.Args[0] - c.offset)
 	if inGroup == nil {
-		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+		inGroup = p.Objects.Groups.Defined(c.id(f.Args[0]))
 	}
 	if inGroup == nil {
 		return errRefused
 	}
-	outRank, err := p.GroupRank(inGroup)
+	outRank, err := p.Groups.GroupRank(inGroup)
 	if err != nil {
 		return err
 	}
@@ -7197,9 +7200,9 @@ func (c *call) mpiGroupTranslateRanks(f *frame.Call, p *core.Process) error {
 	if uint(inN) > math.MaxInt32 {
 		return errRefused
 	}
-	inGroup1 := p.Groups.Added(f.Args[0] - c.offset)
+	inGroup1 := p.Objects.Groups.Added(f.Args[0] - c.offset)
 	if inGroup1 == nil {
-		inGroup1 = p.Groups.Defined(c.id(f.Args[0]))
+		inGroup1 = p.Objects.Groups.Defined(c.id(f.Args[0]))
 	}
 	if inGroup1 == nil {
 		return errRefused
@@ -7208,14 +7211,14 @@ func (c *call) mpiGroupTranslateRanks(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inGroup2 := p.Groups.Added(f.Args[3] - c.offset)
+	inGroup2 := p.Objects.Groups.Added(f.Args[3] - c.offset)
 	if inGroup2 == nil {
-		inGroup2 = p.Groups.Defined(c.id(f.Args[3]))
+		inGroup2 = p.Objects.Groups.Defined(c.id(f.Args[3]))
 	}
 	if inGroup2 == nil {
 		return errRefused
 	}
-	outRanks2, err := p.GroupTranslateRanks(inGroup1, inRanks1, inGroup2)
+	outRanks2, err := p.Groups.GroupTranslateRanks(inGroup1, inRanks1, inGroup2)
 	if err != nil {
 		return err
 	}
@@ -7231,21 +7234,21 @@ func (c *call) mpiGroupCompare(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inGroup1 := p.Groups.Added(f.Args[0] - c.offset)
+	inGroup1 := p.Objects.Groups.Added(f.Args[0] - c.offset)
 	if inGroup1 == nil {
-		inGroup1 = p.Groups.Defined(c.id(f.Args[0]))
+		inGroup1 = p.Objects.Groups.Defined(c.id(f.Args[0]))
 	}
 	if inGroup1 == nil {
 		return errRefused
 	}
-	inGroup2 := p.Groups.Added(f.Args[1] - c.offset)
+	inGroup2 := p.Objects.Groups.Added(f.Args[1] - c.offset)
 	if inGroup2 == nil {
-		inGroup2 = p.Groups.Defined(c.id(f.Args[1]))
+		inGroup2 = p.Objects.Groups.Defined(c.id(f.Args[1]))
 	}
 	if inGroup2 == nil {
 		return errRefused
 	}
-	outResult, err := p.GroupCompare(inGroup1, inGroup2)
+	outResult, err := p.Groups.GroupCompare(inGroup1, inGroup2)
 	if err != nil {
 		return err
 	}
@@ -7258,21 +7261,21 @@ func (c *call) mpiGroupUnion(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inGroup1 := p.Groups.Added(f.Args[0] - c.offset)
+	inGroup1 := p.Objects.Groups.Added(f.Args[0] - c.offset)
 	if inGroup1 == nil {
-		inGroup1 = p.Groups.Defined(c.id(f.Args[0]))
+		inGroup1 = p.Objects.Groups.Defined(c.id(f.Args[0]))
 	}
 	if inGroup1 == nil {
 		return errRefused
 	}
-	inGroup2 := p.Groups.Added(f.Args[1] - c.offset)
+	inGroup2 := p.Objects.Groups.Added(f.Args[1] - c.offset)
 	if inGroup2 == nil {
-		inGroup2 = p.Groups.Defined(c.id(f.Args[1]))
+		inGroup2 = p.Objects.Groups.Defined(c.id(f.Args[1]))
 	}
 	if inGroup2 == nil {
 		return errRefused
 	}
-	outNewgroup, err := p.GroupUnion(inGroup1, inGroup2)
+	outNewgroup, err := p.Groups.GroupUnion(inGroup1, inGroup2)
 	if err != nil {
 		return err
 	}
@@ -7289,21 +7292,21 @@ func (c *call) mpiGroupIntersection(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inGroup1 := p.Groups.Added(f.Args[0] - c.offset)
+	inGroup1 := p.Objects.Groups.Added(f.Args[0] - c.offset)
 	if inGroup1 == nil {
-		inGroup1 = p.Groups.Defined(c.id(f.Args[0]))
+		inGroup1 = p.Objects.Groups.Defined(c.id(f.Args[0]))
 	}
 	if inGroup1 == nil {
 		return errRefused
 	}
-	inGroup2 := p.Groups.Added(f.Args[1] - c.offset)
+	inGroup2 := p.Objects.Groups.Added(f.Args[1] - c.offset)
 	if inGroup2 == nil {
-		inGroup2 = p.Groups.Defined(c.id(f.Args[1]))
+		inGroup2 = p.Objects.Groups.Defined(c.id(f.Args[1]))
 	}
 	if inGroup2 == nil {
 		return errRefused
 	}
-	outNewgroup, err := p.GroupIntersection(inGroup1, inGroup2)
+	outNewgroup, err := p.Groups.GroupIntersection(inGroup1, inGroup2)
 	if err != nil {
 		return err
 	}
@@ -7320,21 +7323,21 @@ func (c *call) mpiGroupDifference(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inGroup1 := p.Groups.Added(f.Args[0] - c.offset)
+	inGroup1 := p.Objects.Groups.Added(f.Args[0] - c.offset)
 	if inGroup1 == nil {
-		inGroup1 = p.Groups.Defined(c.id(f.Args[0]))
+		inGroup1 = p.Objects.Groups.Defined(c.id(f.Args[0]))
 	}
 	if inGroup1 == nil {
 		return errRefused
 	}
-	inGroup2 := p.Groups.Added(f.Args[1] - c.offset)
+	inGroup2 := p.Objects.Groups.Added(f.Args[1] - c.offset)
 	if inGroup2 == nil {
-		inGroup2 = p.Groups.Defined(c.id(f.Args[1]))
+		inGroup2 = p.Objects.Groups.Defined(c.id(f.Args[1]))
 	}
 	if inGroup2 == nil {
 		return errRefused
 	}
-	outNewgroup, err := p.GroupDifference(inGroup1, inGroup2)
+	outNewgroup, err := p.Groups.GroupDifference(inGroup1, inGroup2)
 	if err != nil {
 		return err
 	}
@@ -7356,9 +7359,9 @@ func (c *call) mpiGroupIncl(f *frame.Call, p *core.Process) error {
 	if uint(inN) > math.MaxInt32 {
 		return errRefused
 	}
-	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	inGroup := p.Objects.Groups.Added(f.Args[0] - c.offset)
 	if inGroup == nil {
-		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+		inGroup = p.Objects.Groups.Defined(c.id(f.Args[0]))
 	}
 	if inGroup == nil {
 		return errRefused
@@ -7367,7 +7370,7 @@ func (c *call) mpiGroupIncl(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outNewgroup, err := p.GroupIncl(inGroup, inRanks)
+	outNewgroup, err := p.Groups.GroupIncl(inGroup, inRanks)
 	if err != nil {
 		return err
 	}
@@ -7389,9 +7392,9 @@ func (c *call) mpiGroupExcl(f *frame.Call, p *core.Process) error {
 	if uint(inN) > math.MaxInt32 {
 		return errRefused
 	}
-	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	inGroup := p.Objects.Groups.Added(f.Args[0] - c.offset)
 	if inGroup == nil {
-		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+		inGroup = p.Objects.Groups.Defined(c.id(f.Args[0]))
 	}
 	if inGroup == nil {
 		return errRefused
@@ -7400,7 +7403,7 @@ func (c *call) mpiGroupExcl(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outNewgroup, err := p.GroupExcl(inGroup, inRanks)
+	outNewgroup, err := p.Groups.GroupExcl(inGroup, inRanks)
 	if err != nil {
 		return err
 	}
@@ -7422,9 +7425,9 @@ func (c *call) mpiGroupRangeIncl(f *frame.Call, p *core.Process) error {
 	if uint(inN) > math.MaxInt32 {
 		return errRefused
 	}
-	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	inGroup := p.Objects.Groups.Added(f.Args[0] - c.offset)
 	if inGroup == nil {
-		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+		inGroup = p.Objects.Groups.Defined(c.id(f.Args[0]))
 	}
 	if inGroup == nil {
 		return errRefused
@@ -7433,7 +7436,7 @@ func (c *call) mpiGroupRangeIncl(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outNewgroup, err := p.GroupRangeIncl(inGroup, inRanges)
+	outNewgroup, err := p.Groups.GroupRangeIncl(inGroup, inRanges)
 	if err != nil {
 		return err
 	}
@@ -7455,9 +7458,9 @@ func (c *call) mpiGroupRangeExcl(f *frame.Call, p *core.Process) error {
 	if uint(inN) > math.MaxInt32 {
 		return errRefused
 	}
-	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	inGroup := p.Objects.Groups.Added(f.Args[0] - c.offset)
 	if inGroup == nil {
-		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+		inGroup = p.Objects.Groups.Defined(c.id(f.Args[0]))
 	}
 	if inGroup == nil {
 		return errRefused
@@ -7466,7 +7469,7 @@ func (c *call) mpiGroupRangeExcl(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outNewgroup, err := p.GroupRangeExcl(inGroup, inRanges)
+	outNewgroup, err := p.Groups.GroupRangeExcl(inGroup, inRanges)
 	if err != nil {
 		return err
 	}
@@ -7485,14 +7488,14 @@ func (c *call) mpiGroupFree(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	value0 := language.valueAt(f.Args[0])
-	inGroup := p.Groups.Added(language.addedID(setGroup, value0))
+	inGroup := p.Objects.Groups.Added(language.addedID(setGroup, value0))
 	if inGroup == nil {
-		inGroup = p.Groups.Defined(handle.ID(language.toCore(setGroup, value0)))
+		inGroup = p.Objects.Groups.Defined(handle.ID(language.toCore(setGroup, value0)))
 	}
 	if inGroup == nil {
 		return errRefused
 	}
-	err := p.GroupFree(inGroup)
+	err := p.Groups.GroupFree(inGroup)
 	if err != nil {
 		return err
 	}
@@ -7504,19 +7507,19 @@ func (c *call) mpiCommSize(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outSize, err := p.CommSize(inComm)
+	outSize, err := p.Comms.CommSize(inComm)
 	if err != nil {
 		return err
 	}
@@ -7528,19 +7531,19 @@ func (c *call) mpiCommRank(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outRank, err := p.CommRank(inComm)
+	outRank, err := p.Comms.CommRank(inComm)
 	if err != nil {
 		return err
 	}
@@ -7552,19 +7555,19 @@ func (c *call) mpiCommGroup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outGroup, err := p.CommGroup(inComm)
+	outGroup, err := p.Comms.CommGroup(inComm)
 	if err != nil {
 		return err
 	}
@@ -7581,19 +7584,19 @@ func (c *call) mpiCommTestInter(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outFlag, err := p.CommTestInter(inComm)
+	outFlag, err := p.Comms.CommTestInter(inComm)
 	if err != nil {
 		return err
 	}
@@ -7605,19 +7608,19 @@ func (c *call) mpiCommRemoteSize(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outSize, err := p.CommRemoteSize(inComm)
+	outSize, err := p.Comms.CommRemoteSize(inComm)
 	if err != nil {
 		return err
 	}
@@ -7629,19 +7632,19 @@ func (c *call) mpiCommRemoteGroup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outGroup, err := p.CommRemoteGroup(inComm)
+	outGroup, err := p.Comms.CommRemoteGroup(inComm)
 	if err != nil {
 		return err
 	}
@@ -7658,31 +7661,31 @@ func (c *call) mpiCommCompare(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	var inComm1 *core.Comm
+	var inComm1 *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm1 = p.Comms.Defined(std.COMM_WORLD)
+		inComm1 = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm1 = p.Comms.Defined(std.COMM_SELF)
+		inComm1 = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm1 = p.Comms.Added(f.Args[0] - c.offset)
+		inComm1 = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm1 == nil {
 		return errRefused
 	}
-	var inComm2 *core.Comm
+	var inComm2 *object.Comm
 	switch f.Args[1] {
 	case c.world:
-		inComm2 = p.Comms.Defined(std.COMM_WORLD)
+		inComm2 = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm2 = p.Comms.Defined(std.COMM_SELF)
+		inComm2 = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm2 = p.Comms.Added(f.Args[1] - c.offset)
+		inComm2 = p.Objects.Comms.Added(f.Args[1] - c.offset)
 	}
 	if inComm2 == nil {
 		return errRefused
 	}
-	outResult, err := p.CommCompare(inComm1, inComm2)
+	outResult, err := p.Comms.CommCompare(inComm1, inComm2)
 	if err != nil {
 		return err
 	}
@@ -7693,14 +7696,14 @@ func (c *call) mpiCommCompare(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiCommSetName(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
@@ -7709,7 +7712,7 @@ func (c *call) mpiCommSetName(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.CommSetName(inComm, inCommName)
+	err := p.Comms.CommSetName(inComm, inCommName)
 	return err
 }
 
@@ -7718,19 +7721,19 @@ func (c *call) mpiCommGetName(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if (inComm == nil) && f.Args[0] != c.dialects[frame.C].nulls[setComm] {
 		return errRefused
 	}
-	outCommName, err := p.CommGetName(inComm)
+	outCommName, err := p.Comms.CommGetName(inComm)
 	if err != nil {
 		return err
 	}
@@ -7740,23 +7743,23 @@ func (c *call) mpiCommGetName(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiCommSetInfo(f *frame.Call, p *core.Process) error {
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[1]))
 	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	err := p.CommSetInfo(inComm, inInfo)
+	err := p.Comms.CommSetInfo(inComm, inInfo)
 	return err
 }
 
@@ -7764,19 +7767,19 @@ func (c *call) mpiCommGetInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outInfoUsed, err := p.CommGetInfo(inComm)
+	outInfoUsed, err := p.Comms.CommGetInfo(inComm)
 	if err != nil {
 		return err
 	}
@@ -7793,19 +7796,19 @@ func (c *call) mpiCommDup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	outNewcomm, err := p.CommDup(inComm)
+	outNewcomm, err := p.Comms.CommDup(inComm)
 	if err != nil {
 		return err
 	}
@@ -7822,23 +7825,23 @@ func (c *call) mpiCommDupWithInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[1]))
 	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	outNewcomm, err := p.CommDupWithInfo(inComm, inInfo)
+	outNewcomm, err := p.Comms.CommDupWithInfo(inComm, inInfo)
 	if err != nil {
 		return err
 	}
@@ -7855,19 +7858,19 @@ func (c *call) mpiCommIdup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	outNewcomm, outRequest, err := p.CommIdup(inComm)
+	outNewcomm, outRequest, err := p.Comms.CommIdup(inComm)
 	if err != nil {
 		return err
 	}
@@ -7885,23 +7888,23 @@ func (c *call) mpiCommIdupWithInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[1]))
 	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	outNewcomm, outRequest, err := p.CommIdupWithInfo(inComm, inInfo)
+	outNewcomm, outRequest, err := p.Comms.CommIdupWithInfo(inComm, inInfo)
 	if err != nil {
 		return err
 	}
@@ -7919,26 +7922,26 @@ func (c *call) mpiCommCreate(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inGroup := p.Groups.Added(f.Args[1] - c.offset)
+	inGroup := p.Objects.Groups.Added(f.Args[1] - c.offset)
 	if inGroup == nil {
-		inGroup = p.Groups.Defined(c.id(f.Args[1]))
+		inGroup = p.Objects.Groups.Defined(c.id(f.Args[1]))
 	}
 	if inGroup == nil {
 		return errRefused
 	}
-	outNewcomm, err := p.CommCreate(inComm, inGroup)
+	outNewcomm, err := p.Comms.CommCreate(inComm, inGroup)
 	if err != nil {
 		return err
 	}
@@ -7955,27 +7958,27 @@ func (c *call) mpiCommCreateGroup(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inGroup := p.Groups.Added(f.Args[1] - c.offset)
+	inGroup := p.Objects.Groups.Added(f.Args[1] - c.offset)
 	if inGroup == nil {
-		inGroup = p.Groups.Defined(c.id(f.Args[1]))
+		inGroup = p.Objects.Groups.Defined(c.id(f.Args[1]))
 	}
 	if inGroup == nil {
 		return errRefused
 	}
 	inTag := c.tags.toCore(f.Args[2])
-	outNewcomm, err := p.CommCreateGroup(inComm, inGroup, inTag)
+	outNewcomm, err := p.Comms.CommCreateGroup(inComm, inGroup, inTag)
 	if err != nil {
 		return err
 	}
@@ -7992,21 +7995,21 @@ func (c *call) mpiCommSplit(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inColor := int(f.Args[1])
 	inKey := int(f.Args[2])
-	outNewcomm, err := p.CommSplit(inComm, inColor, inKey)
+	outNewcomm, err := p.Comms.CommSplit(inComm, inColor, inKey)
 	if err != nil {
 		return err
 	}
@@ -8024,24 +8027,24 @@ func (c *call) mpiCommSplitType(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[3]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[3]))
 	if (inInfo == nil) && f.Args[3] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inKey := int(f.Args[2])
-	outNewcomm, err := p.CommSplitType(inComm, inSplitType, inKey, inInfo)
+	outNewcomm, err := p.Comms.CommSplitType(inComm, inSplitType, inKey, inInfo)
 	if err != nil {
 		return err
 	}
@@ -8058,14 +8061,14 @@ func (c *call) mpiIntercommCreate(f *frame.Call, p *core.Process) error {
 	if f.Args[5] == 0 {
 		return errRefused
 	}
-	var inLocalComm *core.Comm
+	var inLocalComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inLocalComm = p.Comms.Defined(std.COMM_WORLD)
+		inLocalComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inLocalComm = p.Comms.Defined(std.COMM_SELF)
+		inLocalComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inLocalComm = p.Comms.Added(f.Args[0] - c.offset)
+		inLocalComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inLocalComm == nil || !inLocalComm.Usable() {
 		return errRefused
@@ -8074,7 +8077,7 @@ func (c *call) mpiIntercommCreate(f *frame.Call, p *core.Process) error {
 	inPeerComm := c.id(f.Args[2])
 	inRemoteLeader := int(f.Args[3])
 	inTag := c.tags.toCore(f.Args[4])
-	outNewintercomm, err := p.IntercommCreate(inLocalComm, inLocalLeader, inPeerComm, inRemoteLeader, inTag)
+	outNewintercomm, err := p.Comms.IntercommCreate(inLocalComm, inLocalLeader, inPeerComm, inRemoteLeader, inTag)
 	if err != nil {
 		return err
 	}
@@ -8091,20 +8094,20 @@ func (c *call) mpiIntercommMerge(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	var inIntercomm *core.Comm
+	var inIntercomm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inIntercomm = p.Comms.Defined(std.COMM_WORLD)
+		inIntercomm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inIntercomm = p.Comms.Defined(std.COMM_SELF)
+		inIntercomm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inIntercomm = p.Comms.Added(f.Args[0] - c.offset)
+		inIntercomm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inIntercomm == nil || !inIntercomm.Usable() {
 		return errRefused
 	}
 	inHigh := f.Args[1] != 0
-	outNewintracomm, err := p.IntercommMerge(inIntercomm, inHigh)
+	outNewintracomm, err := p.Comms.IntercommMerge(inIntercomm, inHigh)
 	if err != nil {
 		return err
 	}
@@ -8123,15 +8126,15 @@ func (c *call) mpiCommFree(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	value0 := language.valueAt(f.Args[0])
-	inComm := p.Comms.Added(language.addedID(setComm, value0))
+	inComm := p.Objects.Comms.Added(language.addedID(setComm, value0))
 	if inComm == nil {
-		inComm = p.Comms.Defined(handle.ID(language.toCore(setComm, value0)))
+		inComm = p.Objects.Comms.Defined(handle.ID(language.toCore(setComm, value0)))
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	c.raiseOnComm(inComm)
-	err := p.CommFree(inComm)
+	err := p.Comms.CommFree(inComm)
 	if err != nil {
 		return err
 	}
@@ -8153,7 +8156,7 @@ func (c *call) mpiCommCreateKeyval(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inExtraState := f.Args[3]
-	outCommKeyval, err := p.CommCreateKeyval(inCommCopyAttrFn, inCommDeleteAttrFn, inExtraState)
+	outCommKeyval, err := p.Attributes.CommCreateKeyval(inCommCopyAttrFn, inCommDeleteAttrFn, inExtraState)
 	if err != nil {
 		return err
 	}
@@ -8168,7 +8171,7 @@ func (c *call) mpiCommFreeKeyval(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	inCommKeyval := int(language.toCore(setKeyval, mem.Integer(uintptr(f.Args[0]), 4)))
-	err := p.CommFreeKeyval(inCommKeyval)
+	err := p.Attributes.CommFreeKeyval(inCommKeyval)
 	if err != nil {
 		return err
 	}
@@ -8178,20 +8181,20 @@ func (c *call) mpiCommFreeKeyval(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiCommSetAttr(f *frame.Call, p *core.Process) error {
 	inCommKeyval := c.keyval(f.Args[1])
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
 	inAttributeVal := newValue(f.Args[2], c.fortran())
-	err := p.CommSetAttr(inComm, inCommKeyval, inAttributeVal)
+	err := p.Attributes.CommSetAttr(inComm, inCommKeyval, inAttributeVal)
 	return err
 }
 
@@ -8200,19 +8203,19 @@ func (c *call) mpiCommGetAttr(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outAttributeVal, outFlag, err := p.CommGetAttr(inComm, inCommKeyval)
+	outAttributeVal, outFlag, err := p.Attributes.CommGetAttr(inComm, inCommKeyval)
 	if err != nil {
 		return err
 	}
@@ -8226,19 +8229,19 @@ func (c *call) mpiCommGetAttr(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiCommDeleteAttr(f *frame.Call, p *core.Process) error {
 	inCommKeyval := c.keyval(f.Args[1])
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	err := p.CommDeleteAttr(inComm, inCommKeyval)
+	err := p.Attributes.CommDeleteAttr(inComm, inCommKeyval)
 	return err
 }
 
@@ -8256,7 +8259,7 @@ func (c *call) mpiTypeCreateKeyval(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inExtraState := f.Args[3]
-	outTypeKeyval, err := p.TypeCreateKeyval(inTypeCopyAttrFn, inTypeDeleteAttrFn, inExtraState)
+	outTypeKeyval, err := p.Attributes.TypeCreateKeyval(inTypeCopyAttrFn, inTypeDeleteAttrFn, inExtraState)
 	if err != nil {
 		return err
 	}
@@ -8271,7 +8274,7 @@ func (c *call) mpiTypeFreeKeyval(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	inTypeKeyval := int(language.toCore(setKeyval, mem.Integer(uintptr(f.Args[0]), 4)))
-	err := p.TypeFreeKeyval(inTypeKeyval)
+	err := p.Attributes.TypeFreeKeyval(inTypeKeyval)
 	if err != nil {
 		return err
 	}
@@ -8281,12 +8284,12 @@ func (c *call) mpiTypeFreeKeyval(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiTypeSetAttr(f *frame.Call, p *core.Process) error {
 	inTypeKeyval := c.keyval(f.Args[1])
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
 	inAttributeVal := newValue(f.Args[2], c.fortran())
-	err := p.TypeSetAttr(inDatatype, inTypeKeyval, inAttributeVal)
+	err := p.Attributes.TypeSetAttr(inDatatype, inTypeKeyval, inAttributeVal)
 	return err
 }
 
@@ -8295,11 +8298,11 @@ func (c *call) mpiTypeGetAttr(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	outAttributeVal, outFlag, err := p.TypeGetAttr(inDatatype, inTypeKeyval)
+	outAttributeVal, outFlag, err := p.Attributes.TypeGetAttr(inDatatype, inTypeKeyval)
 	if err != nil {
 		return err
 	}
@@ -8313,11 +8316,11 @@ func (c *call) mpiTypeGetAttr(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiTypeDeleteAttr(f *frame.Call, p *core.Process) error {
 	inTypeKeyval := c.keyval(f.Args[1])
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	err := p.TypeDeleteAttr(inDatatype, inTypeKeyval)
+	err := p.Attributes.TypeDeleteAttr(inDatatype, inTypeKeyval)
 	return err
 }
 
@@ -8325,19 +8328,19 @@ func (c *call) mpiTopoTest(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outStatus, err := p.TopoTest(inComm)
+	outStatus, err := p.Topology.TopoTest(inComm)
 	if err != nil {
 		return err
 	}
@@ -8357,7 +8360,7 @@ func (c *call) mpiDimsCreate(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inNnodes := int(f.Args[0])
-	err := p.DimsCreate(inNnodes, inDims)
+	err := p.Topology.DimsCreate(inNnodes, inDims)
 	if err != nil {
 		return err
 	}
@@ -8378,14 +8381,14 @@ func (c *call) mpiCartCreate(f *frame.Call, p *core.Process) error {
 	if uint(inNdims) > math.MaxInt32 {
 		return errRefused
 	}
-	var inCommOld *core.Comm
+	var inCommOld *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inCommOld = p.Comms.Defined(std.COMM_WORLD)
+		inCommOld = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inCommOld = p.Comms.Defined(std.COMM_SELF)
+		inCommOld = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inCommOld = p.Comms.Added(f.Args[0] - c.offset)
+		inCommOld = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inCommOld == nil || !inCommOld.Usable() {
 		return errRefused
@@ -8399,7 +8402,7 @@ func (c *call) mpiCartCreate(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inReorder := f.Args[4] != 0
-	outCommCart, err := p.CartCreate(inCommOld, inDims, inPeriods, inReorder)
+	outCommCart, err := p.Topology.CartCreate(inCommOld, inDims, inPeriods, inReorder)
 	if err != nil {
 		return err
 	}
@@ -8416,20 +8419,20 @@ func (c *call) mpiCartSub(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inRemainDims := core.Array{Addr: uintptr(f.Args[1]), Width: 4}
-	outNewcomm, err := p.CartSub(inComm, inRemainDims)
+	inRemainDims := args.Array{Addr: uintptr(f.Args[1]), Width: 4}
+	outNewcomm, err := p.Topology.CartSub(inComm, inRemainDims)
 	if err != nil {
 		return err
 	}
@@ -8451,14 +8454,14 @@ func (c *call) mpiCartMap(f *frame.Call, p *core.Process) error {
 	if uint(inNdims) > math.MaxInt32 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
@@ -8471,7 +8474,7 @@ func (c *call) mpiCartMap(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outNewrank, err := p.CartMap(inComm, inDims, inPeriods)
+	outNewrank, err := p.Topology.CartMap(inComm, inDims, inPeriods)
 	if err != nil {
 		return err
 	}
@@ -8483,19 +8486,19 @@ func (c *call) mpiCartdimGet(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outNdims, err := p.CartdimGet(inComm)
+	outNdims, err := p.Topology.CartdimGet(inComm)
 	if err != nil {
 		return err
 	}
@@ -8508,19 +8511,19 @@ func (c *call) mpiCartGet(f *frame.Call, p *core.Process) error {
 	if uint(inMaxdims) > math.MaxInt32 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outDims, outPeriods, outCoords, err := p.CartGet(inComm)
+	outDims, outPeriods, outCoords, err := p.Topology.CartGet(inComm)
 	if err != nil {
 		return err
 	}
@@ -8546,20 +8549,20 @@ func (c *call) mpiCartRank(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	inCoords := core.Array{Addr: uintptr(f.Args[1]), Width: 4}
-	outRank, err := p.CartRank(inComm, inCoords)
+	inCoords := args.Array{Addr: uintptr(f.Args[1]), Width: 4}
+	outRank, err := p.Topology.CartRank(inComm, inCoords)
 	if err != nil {
 		return err
 	}
@@ -8572,20 +8575,20 @@ func (c *call) mpiCartCoords(f *frame.Call, p *core.Process) error {
 	if uint(inMaxdims) > math.MaxInt32 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
 	inRank := int(f.Args[1])
-	outCoords, err := p.CartCoords(inComm, inRank)
+	outCoords, err := p.Topology.CartCoords(inComm, inRank)
 	if err != nil {
 		return err
 	}
@@ -8601,21 +8604,21 @@ func (c *call) mpiCartShift(f *frame.Call, p *core.Process) error {
 	if f.Args[3] == 0 || f.Args[4] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
 	inDirection := int(f.Args[1])
 	inDisp := int(f.Args[2])
-	outRankSource, outRankDest, err := p.CartShift(inComm, inDirection, inDisp)
+	outRankSource, outRankDest, err := p.Topology.CartShift(inComm, inDirection, inDisp)
 	if err != nil {
 		return err
 	}
@@ -8633,14 +8636,14 @@ func (c *call) mpiGraphCreate(f *frame.Call, p *core.Process) error {
 	if uint(inNnodes) > math.MaxInt32 {
 		return errRefused
 	}
-	var inCommOld *core.Comm
+	var inCommOld *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inCommOld = p.Comms.Defined(std.COMM_WORLD)
+		inCommOld = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inCommOld = p.Comms.Defined(std.COMM_SELF)
+		inCommOld = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inCommOld = p.Comms.Added(f.Args[0] - c.offset)
+		inCommOld = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inCommOld == nil || !inCommOld.Usable() {
 		return errRefused
@@ -8649,9 +8652,9 @@ func (c *call) mpiGraphCreate(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inEdges := core.Array{Addr: uintptr(f.Args[3]), Width: 4}
+	inEdges := args.Array{Addr: uintptr(f.Args[3]), Width: 4}
 	inReorder := f.Args[4] != 0
-	outCommGraph, err := p.GraphCreate(inCommOld, inIndex, inEdges, inReorder)
+	outCommGraph, err := p.Topology.GraphCreate(inCommOld, inIndex, inEdges, inReorder)
 	if err != nil {
 		return err
 	}
@@ -8673,14 +8676,14 @@ func (c *call) mpiGraphMap(f *frame.Call, p *core.Process) error {
 	if uint(inNnodes) > math.MaxInt32 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
@@ -8689,8 +8692,8 @@ func (c *call) mpiGraphMap(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inEdges := core.Array{Addr: uintptr(f.Args[3]), Width: 4}
-	outNewrank, err := p.GraphMap(inComm, inIndex, inEdges)
+	inEdges := args.Array{Addr: uintptr(f.Args[3]), Width: 4}
+	outNewrank, err := p.Topology.GraphMap(inComm, inIndex, inEdges)
 	if err != nil {
 		return err
 	}
@@ -8702,19 +8705,19 @@ func (c *call) mpiGraphdimsGet(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 || f.Args[2] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outNnodes, outNedges, err := p.GraphdimsGet(inComm)
+	outNnodes, outNedges, err := p.Topology.GraphdimsGet(inComm)
 	if err != nil {
 		return err
 	}
@@ -8732,19 +8735,19 @@ func (c *call) mpiGraphGet(f *frame.Call, p *core.Process) error {
 	if uint(inMaxedges) > math.MaxInt32 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outIndex, outEdges, err := p.GraphGet(inComm)
+	outIndex, outEdges, err := p.Topology.GraphGet(inComm)
 	if err != nil {
 		return err
 	}
@@ -8765,20 +8768,20 @@ func (c *call) mpiGraphNeighborsCount(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
 	inRank := int(f.Args[1])
-	outNneighbors, err := p.GraphNeighborsCount(inComm, inRank)
+	outNneighbors, err := p.Topology.GraphNeighborsCount(inComm, inRank)
 	if err != nil {
 		return err
 	}
@@ -8791,20 +8794,20 @@ func (c *call) mpiGraphNeighbors(f *frame.Call, p *core.Process) error {
 	if uint(inMaxneighbors) > math.MaxInt32 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
 	inRank := int(f.Args[1])
-	outNeighbors, err := p.GraphNeighbors(inComm, inRank)
+	outNeighbors, err := p.Topology.GraphNeighbors(inComm, inRank)
 	if err != nil {
 		return err
 	}
@@ -8829,14 +8832,14 @@ func (c *call) mpiDistGraphCreateAdjacent(f *frame.Call, p *core.Process) error 
 	if uint(inOutdegree) > math.MaxInt32 {
 		return errRefused
 	}
-	var inCommOld *core.Comm
+	var inCommOld *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inCommOld = p.Comms.Defined(std.COMM_WORLD)
+		inCommOld = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inCommOld = p.Comms.Defined(std.COMM_SELF)
+		inCommOld = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inCommOld = p.Comms.Added(f.Args[0] - c.offset)
+		inCommOld = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inCommOld == nil || !inCommOld.Usable() {
 		return errRefused
@@ -8849,14 +8852,14 @@ func (c *call) mpiDistGraphCreateAdjacent(f *frame.Call, p *core.Process) error 
 	if c.err != nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[7]))
 	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	inSourceweights := core.Array{Addr: uintptr(f.Args[3]), Width: 4}
-	inDestweights := core.Array{Addr: uintptr(f.Args[6]), Width: 4}
+	inSourceweights := args.Array{Addr: uintptr(f.Args[3]), Width: 4}
+	inDestweights := args.Array{Addr: uintptr(f.Args[6]), Width: 4}
 	inReorder := f.Args[8] != 0
-	outCommDistGraph, err := p.DistGraphCreateAdjacent(inCommOld, inSources, inSourceweights, inDestinations, inDestweights, inInfo, inReorder)
+	outCommDistGraph, err := p.Topology.DistGraphCreateAdjacent(inCommOld, inSources, inSourceweights, inDestinations, inDestweights, inInfo, inReorder)
 	if err != nil {
 		return err
 	}
@@ -8878,14 +8881,14 @@ func (c *call) mpiDistGraphCreate(f *frame.Call, p *core.Process) error {
 	if uint(inN) > math.MaxInt32 {
 		return errRefused
 	}
-	var inCommOld *core.Comm
+	var inCommOld *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inCommOld = p.Comms.Defined(std.COMM_WORLD)
+		inCommOld = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inCommOld = p.Comms.Defined(std.COMM_SELF)
+		inCommOld = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inCommOld = p.Comms.Added(f.Args[0] - c.offset)
+		inCommOld = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inCommOld == nil || !inCommOld.Usable() {
 		return errRefused
@@ -8898,15 +8901,15 @@ func (c *call) mpiDistGraphCreate(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[6]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[6]))
 	if (inInfo == nil) && f.Args[6] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	language := c.language(f)
-	inDestinations := core.Array{Addr: uintptr(f.Args[4]), Width: 4, Translate: language.translators[setRank]}
-	inWeights := core.Array{Addr: uintptr(f.Args[5]), Width: 4}
+	inDestinations := args.Array{Addr: uintptr(f.Args[4]), Width: 4, Translate: language.translators[setRank]}
+	inWeights := args.Array{Addr: uintptr(f.Args[5]), Width: 4}
 	inReorder := f.Args[7] != 0
-	outCommDistGraph, err := p.DistGraphCreate(inCommOld, inSources, inDegrees, inDestinations, inWeights, inInfo, inReorder)
+	outCommDistGraph, err := p.Topology.DistGraphCreate(inCommOld, inSources, inDegrees, inDestinations, inWeights, inInfo, inReorder)
 	if err != nil {
 		return err
 	}
@@ -8922,19 +8925,19 @@ func (c *call) mpiDistGraphNeighborsCount(f *frame.Call, p *core.Process) error 
 	if f.Args[1] == 0 || f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outIndegree, outOutdegree, outWeighted, err := p.DistGraphNeighborsCount(inComm)
+	outIndegree, outOutdegree, outWeighted, err := p.Topology.DistGraphNeighborsCount(inComm)
 	if err != nil {
 		return err
 	}
@@ -8953,19 +8956,19 @@ func (c *call) mpiDistGraphNeighbors(f *frame.Call, p *core.Process) error {
 	if uint(inMaxoutdegree) > math.MaxInt32 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outSources, outSourceweights, outDestinations, outDestweights, err := p.DistGraphNeighbors(inComm)
+	outSources, outSourceweights, outDestinations, outDestweights, err := p.Topology.DistGraphNeighbors(inComm)
 	if err != nil {
 		return err
 	}
@@ -9003,25 +9006,25 @@ func (c *call) mpiWinCreate(f *frame.Call, p *core.Process) error {
 	if f.Args[5] == 0 {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[3]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[3]))
 	if (inInfo == nil) && f.Args[3] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[4] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[4] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[4] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inSize := f.Args[1]
 	inDispUnit := f.Args[2]
-	outWin, err := p.WinCreate(inBase, inSize, inDispUnit, inInfo, inComm)
+	outWin, err := p.OneSided.WinCreate(inBase, inSize, inDispUnit, inInfo, inComm)
 	if err != nil {
 		return err
 	}
@@ -9038,25 +9041,25 @@ func (c *call) mpiWinAllocate(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 || f.Args[5] == 0 {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[2]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[2]))
 	if (inInfo == nil) && f.Args[2] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[3] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[3] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[3] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inSize := f.Args[0]
 	inDispUnit := f.Args[1]
-	outBaseptr, outWin, err := p.WinAllocate(inSize, inDispUnit, inInfo, inComm)
+	outBaseptr, outWin, err := p.OneSided.WinAllocate(inSize, inDispUnit, inInfo, inComm)
 	if err != nil {
 		return err
 	}
@@ -9074,25 +9077,25 @@ func (c *call) mpiWinAllocateShared(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 || f.Args[5] == 0 {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[2]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[2]))
 	if (inInfo == nil) && f.Args[2] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[3] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[3] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[3] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inSize := f.Args[0]
 	inDispUnit := f.Args[1]
-	outBaseptr, outWin, err := p.WinAllocateShared(inSize, inDispUnit, inInfo, inComm)
+	outBaseptr, outWin, err := p.OneSided.WinAllocateShared(inSize, inDispUnit, inInfo, inComm)
 	if err != nil {
 		return err
 	}
@@ -9110,12 +9113,12 @@ func (c *call) mpiWinSharedQuery(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 || f.Args[3] == 0 || f.Args[4] == 0 {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inRank := c.ranks.toCore(f.Args[1])
-	outSize, outDispUnit, outBaseptr, err := p.WinSharedQuery(inWin, inRank)
+	outSize, outDispUnit, outBaseptr, err := p.OneSided.WinSharedQuery(inWin, inRank)
 	if err != nil {
 		return err
 	}
@@ -9129,23 +9132,23 @@ func (c *call) mpiWinCreateDynamic(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[0]))
 	if (inInfo == nil) && f.Args[0] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[1] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[1] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[1] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	outWin, err := p.WinCreateDynamic(inInfo, inComm)
+	outWin, err := p.OneSided.WinCreateDynamic(inInfo, inComm)
 	if err != nil {
 		return err
 	}
@@ -9166,12 +9169,12 @@ func (c *call) mpiWinAttach(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inSize := f.Args[2]
-	err := p.WinAttach(inWin, inBase, inSize)
+	err := p.OneSided.WinAttach(inWin, inBase, inSize)
 	return err
 }
 
@@ -9183,11 +9186,11 @@ func (c *call) mpiWinDetach(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	err := p.WinDetach(inWin, inBase)
+	err := p.OneSided.WinDetach(inWin, inBase)
 	return err
 }
 
@@ -9197,12 +9200,12 @@ func (c *call) mpiWinFree(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	value0 := language.valueAt(f.Args[0])
-	inWin := p.Wins.Added(language.addedID(setWin, value0))
+	inWin := p.Objects.Wins.Added(language.addedID(setWin, value0))
 	if inWin == nil {
 		return errRefused
 	}
 	c.raiseOnWin(inWin)
-	err := p.WinFree(inWin)
+	err := p.OneSided.WinFree(inWin)
 	if err != nil {
 		return err
 	}
@@ -9214,11 +9217,11 @@ func (c *call) mpiWinGetGroup(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	outGroup, err := p.WinGetGroup(inWin)
+	outGroup, err := p.OneSided.WinGetGroup(inWin)
 	if err != nil {
 		return err
 	}
@@ -9232,15 +9235,15 @@ func (c *call) mpiWinGetGroup(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinSetInfo(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[1]))
 	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	err := p.WinSetInfo(inWin, inInfo)
+	err := p.OneSided.WinSetInfo(inWin, inInfo)
 	return err
 }
 
@@ -9248,11 +9251,11 @@ func (c *call) mpiWinGetInfo(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	outInfoUsed, err := p.WinGetInfo(inWin)
+	outInfoUsed, err := p.OneSided.WinGetInfo(inWin)
 	if err != nil {
 		return err
 	}
@@ -9267,7 +9270,7 @@ func (c *call) mpiWinGetInfo(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiWinSetName(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
@@ -9275,7 +9278,7 @@ func (c *call) mpiWinSetName(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.WinSetName(inWin, inWinName)
+	err := p.OneSided.WinSetName(inWin, inWinName)
 	return err
 }
 
@@ -9284,11 +9287,11 @@ func (c *call) mpiWinGetName(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if (inWin == nil) && f.Args[0] != c.dialects[frame.C].nulls[setWin] {
 		return errRefused
 	}
-	outWinName, err := p.WinGetName(inWin)
+	outWinName, err := p.OneSided.WinGetName(inWin)
 	if err != nil {
 		return err
 	}
@@ -9311,7 +9314,7 @@ func (c *call) mpiWinCreateKeyval(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inExtraState := f.Args[3]
-	outWinKeyval, err := p.WinCreateKeyval(inWinCopyAttrFn, inWinDeleteAttrFn, inExtraState)
+	outWinKeyval, err := p.Attributes.WinCreateKeyval(inWinCopyAttrFn, inWinDeleteAttrFn, inExtraState)
 	if err != nil {
 		return err
 	}
@@ -9326,7 +9329,7 @@ func (c *call) mpiWinFreeKeyval(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	inWinKeyval := int(language.toCore(setKeyval, mem.Integer(uintptr(f.Args[0]), 4)))
-	err := p.WinFreeKeyval(inWinKeyval)
+	err := p.Attributes.WinFreeKeyval(inWinKeyval)
 	if err != nil {
 		return err
 	}
@@ -9336,12 +9339,12 @@ func (c *call) mpiWinFreeKeyval(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiWinSetAttr(f *frame.Call, p *core.Process) error {
 	inWinKeyval := c.keyval(f.Args[1])
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inAttributeVal := newValue(f.Args[2], c.fortran())
-	err := p.WinSetAttr(inWin, inWinKeyval, inAttributeVal)
+	err := p.Attributes.WinSetAttr(inWin, inWinKeyval, inAttributeVal)
 	return err
 }
 
@@ -9350,11 +9353,11 @@ func (c *call) mpiWinGetAttr(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	outAttributeVal, outFlag, err := p.WinGetAttr(inWin, inWinKeyval)
+	outAttributeVal, outFlag, err := p.Attributes.WinGetAttr(inWin, inWinKeyval)
 	if err != nil {
 		return err
 	}
@@ -9368,11 +9371,11 @@ func (c *call) mpiWinGetAttr(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiWinDeleteAttr(f *frame.Call, p *core.Process) error {
 	inWinKeyval := c.keyval(f.Args[1])
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	err := p.WinDeleteAttr(inWin, inWinKeyval)
+	err := p.Attributes.WinDeleteAttr(inWin, inWinKeyval)
 	return err
 }
 
@@ -9385,7 +9388,7 @@ func (c *call) mpiWinCreateErrhandler(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outErrhandler, err := p.WinCreateErrhandler(inWinErrhandlerFn)
+	outErrhandler, err := p.Errors.WinCreateErrhandler(inWinErrhandlerFn)
 	if err != nil {
 		return err
 	}
@@ -9399,15 +9402,15 @@ func (c *call) mpiWinCreateErrhandler(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiWinSetErrhandler(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	inErrhandler := p.Errhandlers.Get(c.id(f.Args[1]))
+	inErrhandler := p.Objects.Errhandlers.Get(c.id(f.Args[1]))
 	if inErrhandler == nil {
 		return errRefused
 	}
-	err := p.WinSetErrhandler(inWin, inErrhandler)
+	err := p.Errors.WinSetErrhandler(inWin, inErrhandler)
 	return err
 }
 
@@ -9415,11 +9418,11 @@ func (c *call) mpiWinGetErrhandler(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	outErrhandler, err := p.WinGetErrhandler(inWin)
+	outErrhandler, err := p.Errors.WinGetErrhandler(inWin)
 	if err != nil {
 		return err
 	}
@@ -9434,113 +9437,113 @@ func (c *call) mpiWinGetErrhandler(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiWinCallErrhandler(f *frame.Call, p *core.Process) error {
 	inErrorcode := c.constant(setError, f.Args[1])
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	err := p.WinCallErrhandler(inWin, inErrorcode)
+	err := p.Errors.WinCallErrhandler(inWin, inErrorcode)
 	return err
 }
 
 func (c *call) mpiPut(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[6]))
+	inTargetDatatype := p.Objects.Datatypes.Get(c.id(f.Args[6]))
 	if (inTargetDatatype == nil) && f.Args[6] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[7] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[7] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inTargetRank := c.ranks.toCore(f.Args[3])
 	inTargetDisp := f.Args[4]
 	inTargetCount := f.Args[5]
-	err := p.Put(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	err := p.OneSided.Put(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	return err
 }
 
 func (c *call) mpiGet(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[6]))
+	inTargetDatatype := p.Objects.Datatypes.Get(c.id(f.Args[6]))
 	if (inTargetDatatype == nil) && f.Args[6] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[7] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[7] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inTargetRank := c.ranks.toCore(f.Args[3])
 	inTargetDisp := f.Args[4]
 	inTargetCount := f.Args[5]
-	err := p.Get(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	err := p.OneSided.Get(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	return err
 }
 
 func (c *call) mpiAccumulate(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[6]))
+	inTargetDatatype := p.Objects.Datatypes.Get(c.id(f.Args[6]))
 	if (inTargetDatatype == nil) && f.Args[6] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[7]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[7]))
 	if inOp == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[8] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[8] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inTargetRank := c.ranks.toCore(f.Args[3])
 	inTargetDisp := f.Args[4]
 	inTargetCount := f.Args[5]
-	err := p.Accumulate(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	err := p.OneSided.Accumulate(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	return err
 }
 
 func (c *call) mpiGetAccumulate(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesResultAddrResultCountResultDatatype
 	if f.Args[3] < mem.FirstAddress {
 		c.unusualData(3, &data3)
 	}
-	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[9]))
+	inTargetDatatype := p.Objects.Datatypes.Get(c.id(f.Args[9]))
 	if (inTargetDatatype == nil) && f.Args[9] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[10]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[10]))
 	if inOp == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[11] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[11] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inTargetRank := c.ranks.toCore(f.Args[6])
 	inTargetDisp := f.Args[7]
 	inTargetCount := f.Args[8]
-	err := p.GetAccumulate(&data0, &data3, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	err := p.OneSided.GetAccumulate(&data0, &data3, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	return err
 }
 
@@ -9559,21 +9562,21 @@ func (c *call) mpiFetchAndOp(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[2]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[2]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[5]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[5]))
 	if inOp == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[6] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[6] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inTargetRank := c.ranks.toCore(f.Args[3])
 	inTargetDisp := f.Args[4]
-	err := p.FetchAndOp(inOriginAddr, inResultAddr, inDatatype, inTargetRank, inTargetDisp, inOp, inWin)
+	err := p.OneSided.FetchAndOp(inOriginAddr, inResultAddr, inDatatype, inTargetRank, inTargetDisp, inOp, inWin)
 	return err
 }
 
@@ -9599,22 +9602,22 @@ func (c *call) mpiCompareAndSwap(f *frame.Call, p *core.Process) error {
 			return errRefused
 		}
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[3]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[6] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[6] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inTargetRank := c.ranks.toCore(f.Args[4])
 	inTargetDisp := f.Args[5]
-	err := p.CompareAndSwap(inOriginAddr, inCompareAddr, inResultAddr, inDatatype, inTargetRank, inTargetDisp, inWin)
+	err := p.OneSided.CompareAndSwap(inOriginAddr, inCompareAddr, inResultAddr, inDatatype, inTargetRank, inTargetDisp, inWin)
 	return err
 }
 
 func (c *call) mpiRput(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -9623,18 +9626,18 @@ func (c *call) mpiRput(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[6]))
+	inTargetDatatype := p.Objects.Datatypes.Get(c.id(f.Args[6]))
 	if (inTargetDatatype == nil) && f.Args[6] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[7] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[7] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inTargetRank := c.ranks.toCore(f.Args[3])
 	inTargetDisp := f.Args[4]
 	inTargetCount := f.Args[5]
-	outRequest, err := p.Rput(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	outRequest, err := p.OneSided.Rput(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	if err != nil {
 		return err
 	}
@@ -9644,7 +9647,7 @@ func (c *call) mpiRput(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiRget(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -9653,18 +9656,18 @@ func (c *call) mpiRget(f *frame.Call, p *core.Process) error {
 	if f.Args[8] == 0 {
 		return errRefused
 	}
-	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[6]))
+	inTargetDatatype := p.Objects.Datatypes.Get(c.id(f.Args[6]))
 	if (inTargetDatatype == nil) && f.Args[6] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[7] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[7] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inTargetRank := c.ranks.toCore(f.Args[3])
 	inTargetDisp := f.Args[4]
 	inTargetCount := f.Args[5]
-	outRequest, err := p.Rget(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
+	outRequest, err := p.OneSided.Rget(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inWin)
 	if err != nil {
 		return err
 	}
@@ -9674,7 +9677,7 @@ func (c *call) mpiRget(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiRaccumulate(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < mem.FirstAddress {
@@ -9683,22 +9686,22 @@ func (c *call) mpiRaccumulate(f *frame.Call, p *core.Process) error {
 	if f.Args[9] == 0 {
 		return errRefused
 	}
-	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[6]))
+	inTargetDatatype := p.Objects.Datatypes.Get(c.id(f.Args[6]))
 	if (inTargetDatatype == nil) && f.Args[6] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[7]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[7]))
 	if inOp == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[8] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[8] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inTargetRank := c.ranks.toCore(f.Args[3])
 	inTargetDisp := f.Args[4]
 	inTargetCount := f.Args[5]
-	outRequest, err := p.Raccumulate(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	outRequest, err := p.OneSided.Raccumulate(&data0, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	if err != nil {
 		return err
 	}
@@ -9708,13 +9711,13 @@ func (c *call) mpiRaccumulate(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiRgetAccumulate(f *frame.Call, p *core.Process) error {
-	var data0 core.Data
+	var data0 args.Data
 	data0.Type = c.id(f.Args[2])
 	data0.Addr, data0.Count, data0.Names = uintptr(f.Args[0]), f.Args[1], &namesOriginAddrOriginCountOriginDatatype
 	if f.Args[0] < mem.FirstAddress {
 		c.unusualData(0, &data0)
 	}
-	var data3 core.Data
+	var data3 args.Data
 	data3.Type = c.id(f.Args[5])
 	data3.Addr, data3.Count, data3.Names = uintptr(f.Args[3]), f.Args[4], &namesResultAddrResultCountResultDatatype
 	if f.Args[3] < mem.FirstAddress {
@@ -9723,22 +9726,22 @@ func (c *call) mpiRgetAccumulate(f *frame.Call, p *core.Process) error {
 	if f.Args[12] == 0 {
 		return errRefused
 	}
-	inTargetDatatype := p.Datatypes.Get(c.id(f.Args[9]))
+	inTargetDatatype := p.Objects.Datatypes.Get(c.id(f.Args[9]))
 	if (inTargetDatatype == nil) && f.Args[9] != c.dialects[frame.C].nulls[setDatatype] {
 		return errRefused
 	}
-	inOp := p.Ops.Get(c.id(f.Args[10]))
+	inOp := p.Objects.Ops.Get(c.id(f.Args[10]))
 	if inOp == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[11] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[11] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inTargetRank := c.ranks.toCore(f.Args[6])
 	inTargetDisp := f.Args[7]
 	inTargetCount := f.Args[8]
-	outRequest, err := p.RgetAccumulate(&data0, &data3, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
+	outRequest, err := p.OneSided.RgetAccumulate(&data0, &data3, inTargetRank, inTargetDisp, inTargetCount, inTargetDatatype, inOp, inWin)
 	if err != nil {
 		return err
 	}
@@ -9749,63 +9752,63 @@ func (c *call) mpiRgetAccumulate(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiWinFence(f *frame.Call, p *core.Process) error {
 	inAssert := c.bits(setAssert, f.Args[0])
-	inWin := p.Wins.Added(f.Args[1] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[1] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	err := p.WinFence(inAssert, inWin)
+	err := p.OneSided.WinFence(inAssert, inWin)
 	return err
 }
 
 func (c *call) mpiWinPost(f *frame.Call, p *core.Process) error {
 	inAssert := c.bits(setAssert, f.Args[1])
-	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	inGroup := p.Objects.Groups.Added(f.Args[0] - c.offset)
 	if inGroup == nil {
-		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+		inGroup = p.Objects.Groups.Defined(c.id(f.Args[0]))
 	}
 	if inGroup == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[2] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[2] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	err := p.WinPost(inGroup, inAssert, inWin)
+	err := p.OneSided.WinPost(inGroup, inAssert, inWin)
 	return err
 }
 
 func (c *call) mpiWinStart(f *frame.Call, p *core.Process) error {
 	inAssert := c.bits(setAssert, f.Args[1])
-	inGroup := p.Groups.Added(f.Args[0] - c.offset)
+	inGroup := p.Objects.Groups.Added(f.Args[0] - c.offset)
 	if inGroup == nil {
-		inGroup = p.Groups.Defined(c.id(f.Args[0]))
+		inGroup = p.Objects.Groups.Defined(c.id(f.Args[0]))
 	}
 	if inGroup == nil {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[2] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[2] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	err := p.WinStart(inGroup, inAssert, inWin)
+	err := p.OneSided.WinStart(inGroup, inAssert, inWin)
 	return err
 }
 
 func (c *call) mpiWinComplete(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	err := p.WinComplete(inWin)
+	err := p.OneSided.WinComplete(inWin)
 	return err
 }
 
 func (c *call) mpiWinWait(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	err := p.WinWait(inWin)
+	err := p.OneSided.WinWait(inWin)
 	return err
 }
 
@@ -9813,11 +9816,11 @@ func (c *call) mpiWinTest(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	outFlag, err := p.WinTest(inWin)
+	outFlag, err := p.OneSided.WinTest(inWin)
 	if err != nil {
 		return err
 	}
@@ -9828,88 +9831,88 @@ func (c *call) mpiWinTest(f *frame.Call, p *core.Process) error {
 func (c *call) mpiWinLock(f *frame.Call, p *core.Process) error {
 	inLockType := c.constant(setLockType, f.Args[0])
 	inAssert := c.bits(setAssert, f.Args[2])
-	inWin := p.Wins.Added(f.Args[3] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[3] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inRank := c.ranks.toCore(f.Args[1])
-	err := p.WinLock(inLockType, inRank, inAssert, inWin)
+	err := p.OneSided.WinLock(inLockType, inRank, inAssert, inWin)
 	return err
 }
 
 func (c *call) mpiWinUnlock(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Added(f.Args[1] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[1] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inRank := c.ranks.toCore(f.Args[0])
-	err := p.WinUnlock(inRank, inWin)
+	err := p.OneSided.WinUnlock(inRank, inWin)
 	return err
 }
 
 func (c *call) mpiWinLockAll(f *frame.Call, p *core.Process) error {
 	inAssert := c.bits(setAssert, f.Args[0])
-	inWin := p.Wins.Added(f.Args[1] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[1] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	err := p.WinLockAll(inAssert, inWin)
+	err := p.OneSided.WinLockAll(inAssert, inWin)
 	return err
 }
 
 func (c *call) mpiWinUnlockAll(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	err := p.WinUnlockAll(inWin)
+	err := p.OneSided.WinUnlockAll(inWin)
 	return err
 }
 
 func (c *call) mpiWinFlush(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Added(f.Args[1] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[1] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inRank := c.ranks.toCore(f.Args[0])
-	err := p.WinFlush(inRank, inWin)
+	err := p.OneSided.WinFlush(inRank, inWin)
 	return err
 }
 
 func (c *call) mpiWinFlushLocal(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Added(f.Args[1] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[1] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
 	inRank := c.ranks.toCore(f.Args[0])
-	err := p.WinFlushLocal(inRank, inWin)
+	err := p.OneSided.WinFlushLocal(inRank, inWin)
 	return err
 }
 
 func (c *call) mpiWinFlushAll(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	err := p.WinFlushAll(inWin)
+	err := p.OneSided.WinFlushAll(inWin)
 	return err
 }
 
 func (c *call) mpiWinFlushLocalAll(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	err := p.WinFlushLocalAll(inWin)
+	err := p.OneSided.WinFlushLocalAll(inWin)
 	return err
 }
 
 func (c *call) mpiWinSync(f *frame.Call, p *core.Process) error {
-	inWin := p.Wins.Added(f.Args[0] - c.offset)
+	inWin := p.Objects.Wins.Added(f.Args[0] - c.offset)
 	if inWin == nil {
 		return errRefused
 	}
-	err := p.WinSync(inWin)
+	err := p.OneSided.WinSync(inWin)
 	return err
 }
 
@@ -9919,14 +9922,14 @@ func (c *call) mpiFileOpen(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
@@ -9935,11 +9938,11 @@ func (c *call) mpiFileOpen(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[3]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[3]))
 	if (inInfo == nil) && f.Args[3] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	outFh, err := p.FileOpen(inComm, inFilename, inAmode, inInfo)
+	outFh, err := p.Files.FileOpen(inComm, inFilename, inAmode, inInfo)
 	if err != nil {
 		return err
 	}
@@ -9956,7 +9959,7 @@ func (c *call) mpiFileClose(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.FileClose(inFh)
+	err := p.Files.FileClose(inFh)
 	c.outNull(0)
 	return err
 }
@@ -9967,11 +9970,11 @@ func (c *call) mpiFileDelete(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[1]))
 	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	err := p.FileDelete(inFilename, inInfo)
+	err := p.Files.FileDelete(inFilename, inInfo)
 	return err
 }
 
@@ -9982,7 +9985,7 @@ func (c *call) mpiFileSetSize(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inSize := f.Args[1]
-	err := p.FileSetSize(inFh, inSize)
+	err := p.Files.FileSetSize(inFh, inSize)
 	return err
 }
 
@@ -9993,7 +9996,7 @@ func (c *call) mpiFilePreallocate(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inSize := f.Args[1]
-	err := p.FilePreallocate(inFh, inSize)
+	err := p.Files.FilePreallocate(inFh, inSize)
 	return err
 }
 
@@ -10006,7 +10009,7 @@ func (c *call) mpiFileGetSize(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outSize, err := p.FileGetSize(inFh)
+	outSize, err := p.Files.FileGetSize(inFh)
 	if err != nil {
 		return err
 	}
@@ -10023,7 +10026,7 @@ func (c *call) mpiFileGetGroup(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outGroup, err := p.FileGetGroup(inFh)
+	outGroup, err := p.Files.FileGetGroup(inFh)
 	if err != nil {
 		return err
 	}
@@ -10045,7 +10048,7 @@ func (c *call) mpiFileGetAmode(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outAmode, err := p.FileGetAmode(inFh)
+	outAmode, err := p.Files.FileGetAmode(inFh)
 	if err != nil {
 		return err
 	}
@@ -10059,11 +10062,11 @@ func (c *call) mpiFileSetInfo(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[1]))
 	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	err := p.FileSetInfo(inFh, inInfo)
+	err := p.Files.FileSetInfo(inFh, inInfo)
 	return err
 }
 
@@ -10076,7 +10079,7 @@ func (c *call) mpiFileGetInfo(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outInfoUsed, err := p.FileGetInfo(inFh)
+	outInfoUsed, err := p.Files.FileGetInfo(inFh)
 	if err != nil {
 		return err
 	}
@@ -10103,13 +10106,13 @@ func (c *call) mpiFileSetView(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[5]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[5]))
 	if (inInfo == nil) && f.Args[5] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inEtype := c.id(f.Args[2])
 	inFiletype := c.id(f.Args[3])
-	err := p.FileSetView(inFh, inDisp, inEtype, inFiletype, inDatarep, inInfo)
+	err := p.Files.FileSetView(inFh, inDisp, inEtype, inFiletype, inDatarep, inInfo)
 	return err
 }
 
@@ -10122,7 +10125,7 @@ func (c *call) mpiFileGetView(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outDisp, outEtype, outFiletype, outDatarep, err := p.FileGetView(inFh)
+	outDisp, outEtype, outFiletype, outDatarep, err := p.Files.FileGetView(inFh)
 	if err != nil {
 		return err
 	}
@@ -10151,11 +10154,11 @@ func (c *call) mpiFileGetTypeExtent(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[1]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[1]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	outExtent, err := p.FileGetTypeExtent(inFh, inDatatype)
+	outExtent, err := p.Files.FileGetTypeExtent(inFh, inDatatype)
 	if err != nil {
 		return err
 	}
@@ -10182,7 +10185,7 @@ func (c *call) mpiRegisterDatarep(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inExtraState := f.Args[4]
-	err := p.RegisterDatarep(inDatarep, inReadConversionFn, inWriteConversionFn, inDtypeFileExtentFn, inExtraState)
+	err := p.Files.RegisterDatarep(inDatarep, inReadConversionFn, inWriteConversionFn, inDtypeFileExtentFn, inExtraState)
 	return err
 }
 
@@ -10193,7 +10196,7 @@ func (c *call) mpiFileSetAtomicity(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inFlag := f.Args[1] != 0
-	err := p.FileSetAtomicity(inFh, inFlag)
+	err := p.Files.FileSetAtomicity(inFh, inFlag)
 	return err
 }
 
@@ -10206,7 +10209,7 @@ func (c *call) mpiFileGetAtomicity(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outFlag, err := p.FileGetAtomicity(inFh)
+	outFlag, err := p.Files.FileGetAtomicity(inFh)
 	if err != nil {
 		return err
 	}
@@ -10220,7 +10223,7 @@ func (c *call) mpiFileSync(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.FileSync(inFh)
+	err := p.Files.FileSync(inFh)
 	return err
 }
 
@@ -10233,7 +10236,7 @@ func (c *call) mpiFileCreateErrhandler(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outErrhandler, err := p.FileCreateErrhandler(inFileErrhandlerFn)
+	outErrhandler, err := p.Errors.FileCreateErrhandler(inFileErrhandlerFn)
 	if err != nil {
 		return err
 	}
@@ -10252,11 +10255,11 @@ func (c *call) mpiFileSetErrhandler(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inErrhandler := p.Errhandlers.Get(c.id(f.Args[1]))
+	inErrhandler := p.Objects.Errhandlers.Get(c.id(f.Args[1]))
 	if inErrhandler == nil {
 		return errRefused
 	}
-	err := p.FileSetErrhandler(inFile, inErrhandler)
+	err := p.Errors.FileSetErrhandler(inFile, inErrhandler)
 	return err
 }
 
@@ -10269,7 +10272,7 @@ func (c *call) mpiFileGetErrhandler(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outErrhandler, err := p.FileGetErrhandler(inFile)
+	outErrhandler, err := p.Errors.FileGetErrhandler(inFile)
 	if err != nil {
 		return err
 	}
@@ -10289,7 +10292,7 @@ func (c *call) mpiFileCallErrhandler(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.FileCallErrhandler(inFh, inErrorcode)
+	err := p.Errors.FileCallErrhandler(inFh, inErrorcode)
 	return err
 }
 
@@ -10301,7 +10304,7 @@ func (c *call) mpiFileSeek(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inOffset := f.Args[1]
-	err := p.FileSeek(inFh, inOffset, inWhence)
+	err := p.Files.FileSeek(inFh, inOffset, inWhence)
 	return err
 }
 
@@ -10314,7 +10317,7 @@ func (c *call) mpiFileGetPosition(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outOffset, err := p.FileGetPosition(inFh)
+	outOffset, err := p.Files.FileGetPosition(inFh)
 	if err != nil {
 		return err
 	}
@@ -10332,7 +10335,7 @@ func (c *call) mpiFileGetByteOffset(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inOffset := f.Args[1]
-	outDisp, err := p.FileGetByteOffset(inFh, inOffset)
+	outDisp, err := p.Files.FileGetByteOffset(inFh, inOffset)
 	if err != nil {
 		return err
 	}
@@ -10348,7 +10351,7 @@ func (c *call) mpiFileSeekShared(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inOffset := f.Args[1]
-	err := p.FileSeekShared(inFh, inOffset, inWhence)
+	err := p.Files.FileSeekShared(inFh, inOffset, inWhence)
 	return err
 }
 
@@ -10361,7 +10364,7 @@ func (c *call) mpiFileGetPositionShared(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outOffset, err := p.FileGetPositionShared(inFh)
+	outOffset, err := p.Files.FileGetPositionShared(inFh)
 	if err != nil {
 		return err
 	}
@@ -10371,7 +10374,7 @@ func (c *call) mpiFileGetPositionShared(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadAt(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data2 core.Data
+	var data2 args.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < mem.FirstAddress {
@@ -10382,11 +10385,11 @@ func (c *call) mpiFileReadAt(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inOffset := f.Args[1]
-	operation, err := p.FileReadAt(inFh, inOffset, data2)
+	operation, err := p.Files.FileReadAt(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.Requests.Perform(operation)
 	if f.Args[5] != frame.NoStatus {
 		c.putStatus(f.Args[5], outStatus)
 	}
@@ -10395,7 +10398,7 @@ func (c *call) mpiFileReadAt(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIreadAt(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data2 core.Data
+	var data2 args.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < mem.FirstAddress {
@@ -10409,11 +10412,11 @@ func (c *call) mpiFileIreadAt(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inOffset := f.Args[1]
-	operation, err := p.FileReadAt(inFh, inOffset, data2)
+	operation, err := p.Files.FileReadAt(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -10424,7 +10427,7 @@ func (c *call) mpiFileIreadAt(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteAt(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data2 core.Data
+	var data2 args.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < mem.FirstAddress {
@@ -10435,11 +10438,11 @@ func (c *call) mpiFileWriteAt(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inOffset := f.Args[1]
-	operation, err := p.FileWriteAt(inFh, inOffset, data2)
+	operation, err := p.Files.FileWriteAt(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.Requests.Perform(operation)
 	if f.Args[5] != frame.NoStatus {
 		c.putStatus(f.Args[5], outStatus)
 	}
@@ -10448,7 +10451,7 @@ func (c *call) mpiFileWriteAt(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIwriteAt(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data2 core.Data
+	var data2 args.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < mem.FirstAddress {
@@ -10462,11 +10465,11 @@ func (c *call) mpiFileIwriteAt(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inOffset := f.Args[1]
-	operation, err := p.FileWriteAt(inFh, inOffset, data2)
+	operation, err := p.Files.FileWriteAt(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -10477,7 +10480,7 @@ func (c *call) mpiFileIwriteAt(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadAtAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data2 core.Data
+	var data2 args.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < mem.FirstAddress {
@@ -10488,11 +10491,11 @@ func (c *call) mpiFileReadAtAll(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inOffset := f.Args[1]
-	operation, err := p.FileReadAtAll(inFh, inOffset, data2)
+	operation, err := p.Files.FileReadAtAll(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.Requests.Perform(operation)
 	if f.Args[5] != frame.NoStatus {
 		c.putStatus(f.Args[5], outStatus)
 	}
@@ -10501,7 +10504,7 @@ func (c *call) mpiFileReadAtAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIreadAtAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data2 core.Data
+	var data2 args.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < mem.FirstAddress {
@@ -10515,11 +10518,11 @@ func (c *call) mpiFileIreadAtAll(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inOffset := f.Args[1]
-	operation, err := p.FileReadAtAll(inFh, inOffset, data2)
+	operation, err := p.Files.FileReadAtAll(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -10530,7 +10533,7 @@ func (c *call) mpiFileIreadAtAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteAtAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data2 core.Data
+	var data2 args.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < mem.FirstAddress {
@@ -10541,11 +10544,11 @@ func (c *call) mpiFileWriteAtAll(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inOffset := f.Args[1]
-	operation, err := p.FileWriteAtAll(inFh, inOffset, data2)
+	operation, err := p.Files.FileWriteAtAll(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.Requests.Perform(operation)
 	if f.Args[5] != frame.NoStatus {
 		c.putStatus(f.Args[5], outStatus)
 	}
@@ -10554,7 +10557,7 @@ func (c *call) mpiFileWriteAtAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIwriteAtAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data2 core.Data
+	var data2 args.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < mem.FirstAddress {
@@ -10568,11 +10571,11 @@ func (c *call) mpiFileIwriteAtAll(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inOffset := f.Args[1]
-	operation, err := p.FileWriteAtAll(inFh, inOffset, data2)
+	operation, err := p.Files.FileWriteAtAll(inFh, inOffset, data2)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -10583,7 +10586,7 @@ func (c *call) mpiFileIwriteAtAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileRead(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -10593,11 +10596,11 @@ func (c *call) mpiFileRead(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	operation, err := p.FileRead(inFh, data1)
+	operation, err := p.Files.FileRead(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.Requests.Perform(operation)
 	if f.Args[4] != frame.NoStatus {
 		c.putStatus(f.Args[4], outStatus)
 	}
@@ -10606,7 +10609,7 @@ func (c *call) mpiFileRead(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIread(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -10619,11 +10622,11 @@ func (c *call) mpiFileIread(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	operation, err := p.FileRead(inFh, data1)
+	operation, err := p.Files.FileRead(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -10634,7 +10637,7 @@ func (c *call) mpiFileIread(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWrite(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -10644,11 +10647,11 @@ func (c *call) mpiFileWrite(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	operation, err := p.FileWrite(inFh, data1)
+	operation, err := p.Files.FileWrite(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.Requests.Perform(operation)
 	if f.Args[4] != frame.NoStatus {
 		c.putStatus(f.Args[4], outStatus)
 	}
@@ -10657,7 +10660,7 @@ func (c *call) mpiFileWrite(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIwrite(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -10670,11 +10673,11 @@ func (c *call) mpiFileIwrite(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	operation, err := p.FileWrite(inFh, data1)
+	operation, err := p.Files.FileWrite(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -10685,7 +10688,7 @@ func (c *call) mpiFileIwrite(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -10695,11 +10698,11 @@ func (c *call) mpiFileReadAll(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	operation, err := p.FileReadAll(inFh, data1)
+	operation, err := p.Files.FileReadAll(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.Requests.Perform(operation)
 	if f.Args[4] != frame.NoStatus {
 		c.putStatus(f.Args[4], outStatus)
 	}
@@ -10708,7 +10711,7 @@ func (c *call) mpiFileReadAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIreadAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -10721,11 +10724,11 @@ func (c *call) mpiFileIreadAll(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	operation, err := p.FileReadAll(inFh, data1)
+	operation, err := p.Files.FileReadAll(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -10736,7 +10739,7 @@ func (c *call) mpiFileIreadAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -10746,11 +10749,11 @@ func (c *call) mpiFileWriteAll(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	operation, err := p.FileWriteAll(inFh, data1)
+	operation, err := p.Files.FileWriteAll(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.Requests.Perform(operation)
 	if f.Args[4] != frame.NoStatus {
 		c.putStatus(f.Args[4], outStatus)
 	}
@@ -10759,7 +10762,7 @@ func (c *call) mpiFileWriteAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIwriteAll(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -10772,11 +10775,11 @@ func (c *call) mpiFileIwriteAll(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	operation, err := p.FileWriteAll(inFh, data1)
+	operation, err := p.Files.FileWriteAll(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -10787,7 +10790,7 @@ func (c *call) mpiFileIwriteAll(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadShared(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -10797,11 +10800,11 @@ func (c *call) mpiFileReadShared(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	operation, err := p.FileReadShared(inFh, data1)
+	operation, err := p.Files.FileReadShared(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.Requests.Perform(operation)
 	if f.Args[4] != frame.NoStatus {
 		c.putStatus(f.Args[4], outStatus)
 	}
@@ -10810,7 +10813,7 @@ func (c *call) mpiFileReadShared(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIreadShared(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -10823,11 +10826,11 @@ func (c *call) mpiFileIreadShared(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	operation, err := p.FileReadShared(inFh, data1)
+	operation, err := p.Files.FileReadShared(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -10838,7 +10841,7 @@ func (c *call) mpiFileIreadShared(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteShared(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -10848,11 +10851,11 @@ func (c *call) mpiFileWriteShared(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	operation, err := p.FileWriteShared(inFh, data1)
+	operation, err := p.Files.FileWriteShared(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.Requests.Perform(operation)
 	if f.Args[4] != frame.NoStatus {
 		c.putStatus(f.Args[4], outStatus)
 	}
@@ -10861,7 +10864,7 @@ func (c *call) mpiFileWriteShared(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileIwriteShared(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -10874,11 +10877,11 @@ func (c *call) mpiFileIwriteShared(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	operation, err := p.FileWriteShared(inFh, data1)
+	operation, err := p.Files.FileWriteShared(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outRequest, err := p.Begin(operation)
+	outRequest, err := p.Requests.Begin(operation)
 	if err != nil {
 		return err
 	}
@@ -10889,7 +10892,7 @@ func (c *call) mpiFileIwriteShared(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadOrdered(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -10899,11 +10902,11 @@ func (c *call) mpiFileReadOrdered(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	operation, err := p.FileReadOrdered(inFh, data1)
+	operation, err := p.Files.FileReadOrdered(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.Requests.Perform(operation)
 	if f.Args[4] != frame.NoStatus {
 		c.putStatus(f.Args[4], outStatus)
 	}
@@ -10912,7 +10915,7 @@ func (c *call) mpiFileReadOrdered(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteOrdered(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -10922,11 +10925,11 @@ func (c *call) mpiFileWriteOrdered(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	operation, err := p.FileWriteOrdered(inFh, data1)
+	operation, err := p.Files.FileWriteOrdered(inFh, data1)
 	if err != nil {
 		return err
 	}
-	outStatus, err := p.Perform(operation)
+	outStatus, err := p.Requests.Perform(operation)
 	if f.Args[4] != frame.NoStatus {
 		c.putStatus(f.Args[4], outStatus)
 	}
@@ -10935,7 +10938,7 @@ func (c *call) mpiFileWriteOrdered(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadAtAllBegin(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data2 core.Data
+	var data2 args.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < mem.FirstAddress {
@@ -10946,7 +10949,7 @@ func (c *call) mpiFileReadAtAllBegin(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inOffset := f.Args[1]
-	err := p.FileReadAtAllBegin(inFh, inOffset, data2)
+	err := p.Files.FileReadAtAllBegin(inFh, inOffset, data2)
 	return err
 }
 
@@ -10963,7 +10966,7 @@ func (c *call) mpiFileReadAtAllEnd(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outStatus, err := p.FileReadAtAllEnd(inFh, inBuf)
+	outStatus, err := p.Files.FileReadAtAllEnd(inFh, inBuf)
 	if f.Args[2] != frame.NoStatus {
 		c.putStatus(f.Args[2], outStatus)
 	}
@@ -10972,7 +10975,7 @@ func (c *call) mpiFileReadAtAllEnd(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteAtAllBegin(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data2 core.Data
+	var data2 args.Data
 	data2.Type = c.id(f.Args[4])
 	data2.Addr, data2.Count, data2.Names = uintptr(f.Args[2]), f.Args[3], &namesBufCountDatatype
 	if f.Args[2] < mem.FirstAddress {
@@ -10983,7 +10986,7 @@ func (c *call) mpiFileWriteAtAllBegin(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inOffset := f.Args[1]
-	err := p.FileWriteAtAllBegin(inFh, inOffset, data2)
+	err := p.Files.FileWriteAtAllBegin(inFh, inOffset, data2)
 	return err
 }
 
@@ -11000,7 +11003,7 @@ func (c *call) mpiFileWriteAtAllEnd(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outStatus, err := p.FileWriteAtAllEnd(inFh, inBuf)
+	outStatus, err := p.Files.FileWriteAtAllEnd(inFh, inBuf)
 	if f.Args[2] != frame.NoStatus {
 		c.putStatus(f.Args[2], outStatus)
 	}
@@ -11009,7 +11012,7 @@ func (c *call) mpiFileWriteAtAllEnd(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadAllBegin(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -11019,7 +11022,7 @@ func (c *call) mpiFileReadAllBegin(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.FileReadAllBegin(inFh, data1)
+	err := p.Files.FileReadAllBegin(inFh, data1)
 	return err
 }
 
@@ -11036,7 +11039,7 @@ func (c *call) mpiFileReadAllEnd(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outStatus, err := p.FileReadAllEnd(inFh, inBuf)
+	outStatus, err := p.Files.FileReadAllEnd(inFh, inBuf)
 	if f.Args[2] != frame.NoStatus {
 		c.putStatus(f.Args[2], outStatus)
 	}
@@ -11045,7 +11048,7 @@ func (c *call) mpiFileReadAllEnd(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteAllBegin(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -11055,7 +11058,7 @@ func (c *call) mpiFileWriteAllBegin(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.FileWriteAllBegin(inFh, data1)
+	err := p.Files.FileWriteAllBegin(inFh, data1)
 	return err
 }
 
@@ -11072,7 +11075,7 @@ func (c *call) mpiFileWriteAllEnd(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outStatus, err := p.FileWriteAllEnd(inFh, inBuf)
+	outStatus, err := p.Files.FileWriteAllEnd(inFh, inBuf)
 	if f.Args[2] != frame.NoStatus {
 		c.putStatus(f.Args[2], outStatus)
 	}
@@ -11081,7 +11084,7 @@ func (c *call) mpiFileWriteAllEnd(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileReadOrderedBegin(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -11091,7 +11094,7 @@ func (c *call) mpiFileReadOrderedBegin(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.FileReadOrderedBegin(inFh, data1)
+	err := p.Files.FileReadOrderedBegin(inFh, data1)
 	return err
 }
 
@@ -11108,7 +11111,7 @@ func (c *call) mpiFileReadOrderedEnd(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outStatus, err := p.FileReadOrderedEnd(inFh, inBuf)
+	outStatus, err := p.Files.FileReadOrderedEnd(inFh, inBuf)
 	if f.Args[2] != frame.NoStatus {
 		c.putStatus(f.Args[2], outStatus)
 	}
@@ -11117,7 +11120,7 @@ func (c *call) mpiFileReadOrderedEnd(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiFileWriteOrderedBegin(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	var data1 core.Data
+	var data1 args.Data
 	data1.Type = c.id(f.Args[3])
 	data1.Addr, data1.Count, data1.Names = uintptr(f.Args[1]), f.Args[2], &namesBufCountDatatype
 	if f.Args[1] < mem.FirstAddress {
@@ -11127,7 +11130,7 @@ func (c *call) mpiFileWriteOrderedBegin(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.FileWriteOrderedBegin(inFh, data1)
+	err := p.Files.FileWriteOrderedBegin(inFh, data1)
 	return err
 }
 
@@ -11144,7 +11147,7 @@ func (c *call) mpiFileWriteOrderedEnd(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outStatus, err := p.FileWriteOrderedEnd(inFh, inBuf)
+	outStatus, err := p.Files.FileWriteOrderedEnd(inFh, inBuf)
 	if f.Args[2] != frame.NoStatus {
 		c.putStatus(f.Args[2], outStatus)
 	}
@@ -11164,14 +11167,14 @@ func (c *call) mpiCommSpawn(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[5] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[5] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[5] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
@@ -11179,7 +11182,7 @@ func (c *call) mpiCommSpawn(f *frame.Call, p *core.Process) error {
 	inMaxprocs := int(f.Args[2])
 	inInfo := c.id(f.Args[3])
 	inRoot := c.ranks.toCore(f.Args[4])
-	outIntercomm, outArrayOfErrcodes, err := p.CommSpawn(inCommand, inArgv, inMaxprocs, inInfo, inRoot, inComm)
+	outIntercomm, outArrayOfErrcodes, err := p.Dynamic.CommSpawn(inCommand, inArgv, inMaxprocs, inInfo, inRoot, inComm)
 	language := c.language(f)
 	if id := outIntercomm.Handle(); id.Dynamic() {
 		language.putAdded(setComm, f.Args[6], id)
@@ -11211,21 +11214,21 @@ func (c *call) mpiCommSpawnMultiple(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inCount := int(f.Args[0])
 	inRoot := c.ranks.toCore(f.Args[5])
-	outIntercomm, outArrayOfErrcodes, err := p.CommSpawnMultiple(inCount, inArrayOfCommands, inArrayOfArgv, inArrayOfMaxprocs, inArrayOfInfo, inRoot, inComm)
+	outIntercomm, outArrayOfErrcodes, err := p.Dynamic.CommSpawnMultiple(inCount, inArrayOfCommands, inArrayOfArgv, inArrayOfMaxprocs, inArrayOfInfo, inRoot, inComm)
 	language := c.language(f)
 	if id := outIntercomm.Handle(); id.Dynamic() {
 		language.putAdded(setComm, f.Args[7], id)
@@ -11240,7 +11243,7 @@ func (c *call) mpiCommGetParent(f *frame.Call, p *core.Process) error {
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	outParent, err := p.CommGetParent()
+	outParent, err := p.Dynamic.CommGetParent()
 	if err != nil {
 		return err
 	}
@@ -11255,11 +11258,11 @@ func (c *call) mpiCommGetParent(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiOpenPort(f *frame.Call, p *core.Process) error {
 	c.prepare()
-	inInfo := p.Infos.Get(c.id(f.Args[0]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[0]))
 	if (inInfo == nil) && f.Args[0] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	outPortName, err := p.OpenPort(inInfo)
+	outPortName, err := p.Dynamic.OpenPort(inInfo)
 	if err != nil {
 		return err
 	}
@@ -11273,7 +11276,7 @@ func (c *call) mpiClosePort(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.ClosePort(inPortName)
+	err := p.Dynamic.ClosePort(inPortName)
 	return err
 }
 
@@ -11286,21 +11289,21 @@ func (c *call) mpiCommAccept(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[3] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[3] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[3] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inInfo := c.id(f.Args[1])
 	inRoot := c.ranks.toCore(f.Args[2])
-	outNewcomm, err := p.CommAccept(inPortName, inInfo, inRoot, inComm)
+	outNewcomm, err := p.Dynamic.CommAccept(inPortName, inInfo, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -11322,21 +11325,21 @@ func (c *call) mpiCommConnect(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[3] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[3] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[3] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	inInfo := c.id(f.Args[1])
 	inRoot := c.ranks.toCore(f.Args[2])
-	outNewcomm, err := p.CommConnect(inPortName, inInfo, inRoot, inComm)
+	outNewcomm, err := p.Dynamic.CommConnect(inPortName, inInfo, inRoot, inComm)
 	if err != nil {
 		return err
 	}
@@ -11354,7 +11357,7 @@ func (c *call) mpiCommJoin(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inFd := int(f.Args[0])
-	outIntercomm, err := p.CommJoin(inFd)
+	outIntercomm, err := p.Dynamic.CommJoin(inFd)
 	if err != nil {
 		return err
 	}
@@ -11373,15 +11376,15 @@ func (c *call) mpiCommDisconnect(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	value0 := language.valueAt(f.Args[0])
-	inComm := p.Comms.Added(language.addedID(setComm, value0))
+	inComm := p.Objects.Comms.Added(language.addedID(setComm, value0))
 	if inComm == nil {
-		inComm = p.Comms.Defined(handle.ID(language.toCore(setComm, value0)))
+		inComm = p.Objects.Comms.Defined(handle.ID(language.toCore(setComm, value0)))
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
 	c.raiseOnComm(inComm)
-	err := p.CommDisconnect(inComm)
+	err := p.Dynamic.CommDisconnect(inComm)
 	if err != nil {
 		return err
 	}
@@ -11395,7 +11398,7 @@ func (c *call) mpiPublishName(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[1]))
 	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
@@ -11403,7 +11406,7 @@ func (c *call) mpiPublishName(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.PublishName(inServiceName, inInfo, inPortName)
+	err := p.Dynamic.PublishName(inServiceName, inInfo, inPortName)
 	return err
 }
 
@@ -11413,7 +11416,7 @@ func (c *call) mpiUnpublishName(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[1]))
 	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
@@ -11421,7 +11424,7 @@ func (c *call) mpiUnpublishName(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	err := p.UnpublishName(inServiceName, inInfo, inPortName)
+	err := p.Dynamic.UnpublishName(inServiceName, inInfo, inPortName)
 	return err
 }
 
@@ -11431,11 +11434,11 @@ func (c *call) mpiLookupName(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[1]))
 	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	outPortName, err := p.LookupName(inServiceName, inInfo)
+	outPortName, err := p.Dynamic.LookupName(inServiceName, inInfo)
 	if err != nil {
 		return err
 	}
@@ -11457,7 +11460,7 @@ func (c *call) mpiKeyvalCreate(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inExtraState := f.Args[3]
-	outKeyval, err := p.CommCreateKeyval(inCopyFn, inDeleteFn, inExtraState)
+	outKeyval, err := p.Attributes.CommCreateKeyval(inCopyFn, inDeleteFn, inExtraState)
 	if err != nil {
 		return err
 	}
@@ -11472,7 +11475,7 @@ func (c *call) mpiKeyvalFree(f *frame.Call, p *core.Process) error {
 	}
 	language := c.language(f)
 	inKeyval := int(language.toCore(setKeyval, mem.Integer(uintptr(f.Args[0]), 4)))
-	err := p.CommFreeKeyval(inKeyval)
+	err := p.Attributes.CommFreeKeyval(inKeyval)
 	if err != nil {
 		return err
 	}
@@ -11482,20 +11485,20 @@ func (c *call) mpiKeyvalFree(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiAttrPut(f *frame.Call, p *core.Process) error {
 	inKeyval := c.keyval(f.Args[1])
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
 	inAttributeVal := newValue(f.Args[2], c.fortran())
-	err := p.CommSetAttr(inComm, inKeyval, inAttributeVal)
+	err := p.Attributes.CommSetAttr(inComm, inKeyval, inAttributeVal)
 	return err
 }
 
@@ -11504,19 +11507,19 @@ func (c *call) mpiAttrGet(f *frame.Call, p *core.Process) error {
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outAttributeVal, outFlag, err := p.CommGetAttr(inComm, inKeyval)
+	outAttributeVal, outFlag, err := p.Attributes.CommGetAttr(inComm, inKeyval)
 	if err != nil {
 		return err
 	}
@@ -11530,19 +11533,19 @@ func (c *call) mpiAttrGet(f *frame.Call, p *core.Process) error {
 
 func (c *call) mpiAttrDelete(f *frame.Call, p *core.Process) error {
 	inKeyval := c.keyval(f.Args[1])
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	err := p.CommDeleteAttr(inComm, inKeyval)
+	err := p.Attributes.CommDeleteAttr(inComm, inKeyval)
 	return err
 }
 
@@ -11555,7 +11558,7 @@ func (c *call) mpiErrhandlerCreate(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outErrhandler, err := p.CommCreateErrhandler(inCommErrhandlerFn)
+	outErrhandler, err := p.Errors.CommCreateErrhandler(inCommErrhandlerFn)
 	if err != nil {
 		return err
 	}
@@ -11569,23 +11572,23 @@ func (c *call) mpiErrhandlerCreate(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiErrhandlerSet(f *frame.Call, p *core.Process) error {
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	inErrhandler := p.Errhandlers.Get(c.id(f.Args[1]))
+	inErrhandler := p.Objects.Errhandlers.Get(c.id(f.Args[1]))
 	if inErrhandler == nil {
 		return errRefused
 	}
-	err := p.CommSetErrhandler(inComm, inErrhandler)
+	err := p.Errors.CommSetErrhandler(inComm, inErrhandler)
 	return err
 }
 
@@ -11593,19 +11596,19 @@ func (c *call) mpiErrhandlerGet(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[0] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[0] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[0] - c.offset)
 	}
 	if inComm == nil {
 		return errRefused
 	}
-	outErrhandler, err := p.CommGetErrhandler(inComm)
+	outErrhandler, err := p.Errors.CommGetErrhandler(inComm)
 	if err != nil {
 		return err
 	}
@@ -11622,14 +11625,14 @@ func (c *call) mpiTypeHvector(f *frame.Call, p *core.Process) error {
 	if f.Args[4] == 0 {
 		return errRefused
 	}
-	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	inOldtype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inOldtype == nil {
 		return errRefused
 	}
 	inCount := f.Args[0]
 	inBlocklength := f.Args[1]
 	inStride := f.Args[2]
-	outNewtype, err := p.TypeCreateHvector(c.form(), inCount, inBlocklength, inStride, inOldtype)
+	outNewtype, err := p.Datatypes.TypeCreateHvector(c.form(), inCount, inBlocklength, inStride, inOldtype)
 	if err != nil {
 		return err
 	}
@@ -11659,11 +11662,11 @@ func (c *call) mpiTypeHindexed(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inOldtype := p.Datatypes.Get(c.id(f.Args[3]))
+	inOldtype := p.Objects.Datatypes.Get(c.id(f.Args[3]))
 	if inOldtype == nil {
 		return errRefused
 	}
-	outNewtype, err := p.TypeCreateHindexed(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inOldtype)
+	outNewtype, err := p.Datatypes.TypeCreateHindexed(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inOldtype)
 	if err != nil {
 		return err
 	}
@@ -11697,7 +11700,7 @@ func (c *call) mpiTypeStruct(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outNewtype, err := p.TypeCreateStruct(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inArrayOfTypes)
+	outNewtype, err := p.Datatypes.TypeCreateStruct(c.form(), inArrayOfBlocklengths, inArrayOfDisplacements, inArrayOfTypes)
 	if err != nil {
 		return err
 	}
@@ -11714,11 +11717,11 @@ func (c *call) mpiTypeExtent(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	outExtent, err := p.TypeExtent(inDatatype)
+	outExtent, err := p.Datatypes.TypeExtent(inDatatype)
 	if err != nil {
 		return err
 	}
@@ -11730,11 +11733,11 @@ func (c *call) mpiTypeLb(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	outDisplacement, err := p.TypeLb(inDatatype)
+	outDisplacement, err := p.Datatypes.TypeLb(inDatatype)
 	if err != nil {
 		return err
 	}
@@ -11746,11 +11749,11 @@ func (c *call) mpiTypeUb(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	inDatatype := p.Datatypes.Get(c.id(f.Args[0]))
+	inDatatype := p.Objects.Datatypes.Get(c.id(f.Args[0]))
 	if inDatatype == nil {
 		return errRefused
 	}
-	outDisplacement, err := p.TypeUb(inDatatype)
+	outDisplacement, err := p.Datatypes.TypeUb(inDatatype)
 	if err != nil {
 		return err
 	}
@@ -11759,15 +11762,15 @@ func (c *call) mpiTypeUb(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiSessionSetInfo(f *frame.Call, p *core.Process) error {
-	inSession := p.Sessions.Added(f.Args[0] - c.offset)
+	inSession := p.Objects.Sessions.Added(f.Args[0] - c.offset)
 	if inSession == nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[1]))
 	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
-	err := p.SessionSetInfo(inSession, inInfo)
+	err := p.Sessions.SessionSetInfo(inSession, inInfo)
 	return err
 }
 
@@ -11780,25 +11783,25 @@ func (c *call) mpiPsendInitC(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[7]))
 	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inDest := c.ranks.toCore(f.Args[4])
 	inTag := c.tags.toCore(f.Args[5])
-	outRequest, err := p.PsendInit(data0, inDest, inTag, inComm, inInfo)
+	outRequest, err := p.PointToPoint.PsendInit(data0, inDest, inTag, inComm, inInfo)
 	if err != nil {
 		return err
 	}
@@ -11816,25 +11819,25 @@ func (c *call) mpiPrecvInitC(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	var inComm *core.Comm
+	var inComm *object.Comm
 	switch f.Args[6] {
 	case c.world:
-		inComm = p.Comms.Defined(std.COMM_WORLD)
+		inComm = p.Objects.Comms.Defined(std.COMM_WORLD)
 	case c.self:
-		inComm = p.Comms.Defined(std.COMM_SELF)
+		inComm = p.Objects.Comms.Defined(std.COMM_SELF)
 	default:
-		inComm = p.Comms.Added(f.Args[6] - c.offset)
+		inComm = p.Objects.Comms.Added(f.Args[6] - c.offset)
 	}
 	if inComm == nil || !inComm.Usable() {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[7]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[7]))
 	if (inInfo == nil) && f.Args[7] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inSource := c.ranks.toCore(f.Args[4])
 	inTag := c.tags.toCore(f.Args[5])
-	outRequest, err := p.PrecvInit(data0, inSource, inTag, inComm, inInfo)
+	outRequest, err := p.PointToPoint.PrecvInit(data0, inSource, inTag, inComm, inInfo)
 	if err != nil {
 		return err
 	}
@@ -11848,7 +11851,7 @@ func (c *call) mpiTInitThread(f *frame.Call, p *core.Process) error {
 	if f.Args[1] == 0 {
 		return errRefused
 	}
-	outProvided, err := p.TInitThread(inRequired)
+	outProvided, err := p.Tool.TInitThread(inRequired)
 	if err != nil {
 		return err
 	}
@@ -11858,20 +11861,20 @@ func (c *call) mpiTInitThread(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTFinalize(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
-	err := p.TFinalize()
+	err := p.Tool.TFinalize()
 	return err
 }
 
 func (c *call) mpiTEnumGetInfo(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
 	inEnumtype := f.Args[0]
-	outNum, outName, err := p.TEnumGetInfo(inEnumtype)
+	outNum, outName, err := p.Tool.TEnumGetInfo(inEnumtype)
 	if err != nil {
 		return err
 	}
@@ -11883,13 +11886,13 @@ func (c *call) mpiTEnumGetInfo(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTEnumGetItem(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
 	inEnumtype := f.Args[0]
 	inIndex := int(f.Args[1])
-	outValue, outName, err := p.TEnumGetItem(inEnumtype, inIndex)
+	outValue, outName, err := p.Tool.TEnumGetItem(inEnumtype, inIndex)
 	if err != nil {
 		return err
 	}
@@ -11901,13 +11904,13 @@ func (c *call) mpiTEnumGetItem(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTCvarGetNum(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	outNumCvar, err := p.TCvarGetNum()
+	outNumCvar, err := p.Tool.TCvarGetNum()
 	if err != nil {
 		return err
 	}
@@ -11916,12 +11919,12 @@ func (c *call) mpiTCvarGetNum(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTCvarGetInfo(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
 	inCvarIndex := int(f.Args[0])
-	outName, outVerbosity, outDatatype, outEnumtype, outDesc, outBind, outScope, err := p.TCvarGetInfo(inCvarIndex)
+	outName, outVerbosity, outDatatype, outEnumtype, outDesc, outBind, outScope, err := p.Tool.TCvarGetInfo(inCvarIndex)
 	if err != nil {
 		return err
 	}
@@ -11951,7 +11954,7 @@ func (c *call) mpiTCvarGetInfo(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTCvarGetIndex(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
@@ -11962,7 +11965,7 @@ func (c *call) mpiTCvarGetIndex(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outCvarIndex, err := p.TCvarGetIndex(inName)
+	outCvarIndex, err := p.Tool.TCvarGetIndex(inName)
 	if err != nil {
 		return err
 	}
@@ -11971,14 +11974,14 @@ func (c *call) mpiTCvarGetIndex(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTCvarHandleAlloc(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	if f.Args[2] == 0 || f.Args[3] == 0 {
 		return errRefused
 	}
 	inCvarIndex := int(f.Args[0])
-	outHandle, outCount, err := p.TCvarHandleAlloc(inCvarIndex)
+	outHandle, outCount, err := p.Tool.TCvarHandleAlloc(inCvarIndex)
 	if err != nil {
 		return err
 	}
@@ -11988,7 +11991,7 @@ func (c *call) mpiTCvarHandleAlloc(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTCvarHandleFree(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
@@ -11996,7 +11999,7 @@ func (c *call) mpiTCvarHandleFree(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inHandle := mem.Integer(uintptr(f.Args[0]), 8)
-	err := p.TCvarHandleFree(inHandle)
+	err := p.Tool.TCvarHandleFree(inHandle)
 	if err != nil {
 		return err
 	}
@@ -12005,7 +12008,7 @@ func (c *call) mpiTCvarHandleFree(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTCvarRead(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inBuf := uintptr(f.Args[1])
@@ -12016,12 +12019,12 @@ func (c *call) mpiTCvarRead(f *frame.Call, p *core.Process) error {
 		}
 	}
 	inHandle := f.Args[0]
-	err := p.TCvarRead(inHandle, inBuf)
+	err := p.Tool.TCvarRead(inHandle, inBuf)
 	return err
 }
 
 func (c *call) mpiTCvarWrite(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inBuf := uintptr(f.Args[1])
@@ -12032,18 +12035,18 @@ func (c *call) mpiTCvarWrite(f *frame.Call, p *core.Process) error {
 		}
 	}
 	inHandle := f.Args[0]
-	err := p.TCvarWrite(inHandle, inBuf)
+	err := p.Tool.TCvarWrite(inHandle, inBuf)
 	return err
 }
 
 func (c *call) mpiTPvarGetNum(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	outNumPvar, err := p.TPvarGetNum()
+	outNumPvar, err := p.Tool.TPvarGetNum()
 	if err != nil {
 		return err
 	}
@@ -12052,12 +12055,12 @@ func (c *call) mpiTPvarGetNum(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTPvarGetInfo(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
 	inPvarIndex := int(f.Args[0])
-	outName, outVerbosity, outVarClass, outDatatype, outEnumtype, outDesc, outBind, outReadonly, outContinuous, outAtomic, err := p.TPvarGetInfo(inPvarIndex)
+	outName, outVerbosity, outVarClass, outDatatype, outEnumtype, outDesc, outBind, outReadonly, outContinuous, outAtomic, err := p.Tool.TPvarGetInfo(inPvarIndex)
 	if err != nil {
 		return err
 	}
@@ -12096,7 +12099,7 @@ func (c *call) mpiTPvarGetInfo(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTPvarGetIndex(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
@@ -12108,7 +12111,7 @@ func (c *call) mpiTPvarGetIndex(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outPvarIndex, err := p.TPvarGetIndex(inName, inVarClass)
+	outPvarIndex, err := p.Tool.TPvarGetIndex(inName, inVarClass)
 	if err != nil {
 		return err
 	}
@@ -12117,13 +12120,13 @@ func (c *call) mpiTPvarGetIndex(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTPvarSessionCreate(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	outPeSession, err := p.TPvarSessionCreate()
+	outPeSession, err := p.Tool.TPvarSessionCreate()
 	if err != nil {
 		return err
 	}
@@ -12132,7 +12135,7 @@ func (c *call) mpiTPvarSessionCreate(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTPvarSessionFree(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
@@ -12140,7 +12143,7 @@ func (c *call) mpiTPvarSessionFree(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inPeSession := mem.Integer(uintptr(f.Args[0]), 8)
-	err := p.TPvarSessionFree(inPeSession)
+	err := p.Tool.TPvarSessionFree(inPeSession)
 	if err != nil {
 		return err
 	}
@@ -12149,7 +12152,7 @@ func (c *call) mpiTPvarSessionFree(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTPvarHandleAlloc(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	if f.Args[3] == 0 || f.Args[4] == 0 {
@@ -12157,7 +12160,7 @@ func (c *call) mpiTPvarHandleAlloc(f *frame.Call, p *core.Process) error {
 	}
 	inPeSession := f.Args[0]
 	inPvarIndex := int(f.Args[1])
-	outHandle, outCount, err := p.TPvarHandleAlloc(inPeSession, inPvarIndex)
+	outHandle, outCount, err := p.Tool.TPvarHandleAlloc(inPeSession, inPvarIndex)
 	if err != nil {
 		return err
 	}
@@ -12167,7 +12170,7 @@ func (c *call) mpiTPvarHandleAlloc(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTPvarHandleFree(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
@@ -12176,7 +12179,7 @@ func (c *call) mpiTPvarHandleFree(f *frame.Call, p *core.Process) error {
 	}
 	inPeSession := f.Args[0]
 	inHandle := mem.Integer(uintptr(f.Args[1]), 8)
-	err := p.TPvarHandleFree(inPeSession, inHandle)
+	err := p.Tool.TPvarHandleFree(inPeSession, inHandle)
 	if err != nil {
 		return err
 	}
@@ -12185,27 +12188,27 @@ func (c *call) mpiTPvarHandleFree(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTPvarStart(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inPeSession := f.Args[0]
 	inHandle := f.Args[1]
-	err := p.TPvarStart(inPeSession, inHandle)
+	err := p.Tool.TPvarStart(inPeSession, inHandle)
 	return err
 }
 
 func (c *call) mpiTPvarStop(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inPeSession := f.Args[0]
 	inHandle := f.Args[1]
-	err := p.TPvarStop(inPeSession, inHandle)
+	err := p.Tool.TPvarStop(inPeSession, inHandle)
 	return err
 }
 
 func (c *call) mpiTPvarRead(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inBuf := uintptr(f.Args[2])
@@ -12217,12 +12220,12 @@ func (c *call) mpiTPvarRead(f *frame.Call, p *core.Process) error {
 	}
 	inPeSession := f.Args[0]
 	inHandle := f.Args[1]
-	err := p.TPvarRead(inPeSession, inHandle, inBuf)
+	err := p.Tool.TPvarRead(inPeSession, inHandle, inBuf)
 	return err
 }
 
 func (c *call) mpiTPvarWrite(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inBuf := uintptr(f.Args[2])
@@ -12234,22 +12237,22 @@ func (c *call) mpiTPvarWrite(f *frame.Call, p *core.Process) error {
 	}
 	inPeSession := f.Args[0]
 	inHandle := f.Args[1]
-	err := p.TPvarWrite(inPeSession, inHandle, inBuf)
+	err := p.Tool.TPvarWrite(inPeSession, inHandle, inBuf)
 	return err
 }
 
 func (c *call) mpiTPvarReset(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inPeSession := f.Args[0]
 	inHandle := f.Args[1]
-	err := p.TPvarReset(inPeSession, inHandle)
+	err := p.Tool.TPvarReset(inPeSession, inHandle)
 	return err
 }
 
 func (c *call) mpiTPvarReadreset(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inBuf := uintptr(f.Args[2])
@@ -12261,18 +12264,18 @@ func (c *call) mpiTPvarReadreset(f *frame.Call, p *core.Process) error {
 	}
 	inPeSession := f.Args[0]
 	inHandle := f.Args[1]
-	err := p.TPvarReadreset(inPeSession, inHandle, inBuf)
+	err := p.Tool.TPvarReadreset(inPeSession, inHandle, inBuf)
 	return err
 }
 
 func (c *call) mpiTCategoryGetNum(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	outNumCat, err := p.TCategoryGetNum()
+	outNumCat, err := p.Tool.TCategoryGetNum()
 	if err != nil {
 		return err
 	}
@@ -12281,12 +12284,12 @@ func (c *call) mpiTCategoryGetNum(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTCategoryGetInfo(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
 	inCatIndex := int(f.Args[0])
-	outName, outDesc, outNumCvars, outNumPvars, outNumCategories, err := p.TCategoryGetInfo(inCatIndex)
+	outName, outDesc, outNumCvars, outNumPvars, outNumCategories, err := p.Tool.TCategoryGetInfo(inCatIndex)
 	if err != nil {
 		return err
 	}
@@ -12305,14 +12308,14 @@ func (c *call) mpiTCategoryGetInfo(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTCategoryGetNumEvents(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	if f.Args[1] == 0 {
 		return errRefused
 	}
 	inCatIndex := int(f.Args[0])
-	outNumEvents, err := p.TCategoryGetNumEvents(inCatIndex)
+	outNumEvents, err := p.Tool.TCategoryGetNumEvents(inCatIndex)
 	if err != nil {
 		return err
 	}
@@ -12321,7 +12324,7 @@ func (c *call) mpiTCategoryGetNumEvents(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTCategoryGetIndex(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
@@ -12332,7 +12335,7 @@ func (c *call) mpiTCategoryGetIndex(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outCatIndex, err := p.TCategoryGetIndex(inName)
+	outCatIndex, err := p.Tool.TCategoryGetIndex(inName)
 	if err != nil {
 		return err
 	}
@@ -12341,7 +12344,7 @@ func (c *call) mpiTCategoryGetIndex(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTCategoryGetCvars(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inLen := int(f.Args[1])
@@ -12349,7 +12352,7 @@ func (c *call) mpiTCategoryGetCvars(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inCatIndex := int(f.Args[0])
-	outIndices, err := p.TCategoryGetCvars(inCatIndex)
+	outIndices, err := p.Tool.TCategoryGetCvars(inCatIndex)
 	if err != nil {
 		return err
 	}
@@ -12362,7 +12365,7 @@ func (c *call) mpiTCategoryGetCvars(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTCategoryGetPvars(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inLen := int(f.Args[1])
@@ -12370,7 +12373,7 @@ func (c *call) mpiTCategoryGetPvars(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inCatIndex := int(f.Args[0])
-	outIndices, err := p.TCategoryGetPvars(inCatIndex)
+	outIndices, err := p.Tool.TCategoryGetPvars(inCatIndex)
 	if err != nil {
 		return err
 	}
@@ -12383,7 +12386,7 @@ func (c *call) mpiTCategoryGetPvars(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTCategoryGetEvents(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inLen := int(f.Args[1])
@@ -12391,7 +12394,7 @@ func (c *call) mpiTCategoryGetEvents(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inCatIndex := int(f.Args[0])
-	outIndices, err := p.TCategoryGetEvents(inCatIndex)
+	outIndices, err := p.Tool.TCategoryGetEvents(inCatIndex)
 	if err != nil {
 		return err
 	}
@@ -12404,7 +12407,7 @@ func (c *call) mpiTCategoryGetEvents(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTCategoryGetCategories(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inLen := int(f.Args[1])
@@ -12412,7 +12415,7 @@ func (c *call) mpiTCategoryGetCategories(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inCatIndex := int(f.Args[0])
-	outIndices, err := p.TCategoryGetCategories(inCatIndex)
+	outIndices, err := p.Tool.TCategoryGetCategories(inCatIndex)
 	if err != nil {
 		return err
 	}
@@ -12425,13 +12428,13 @@ func (c *call) mpiTCategoryGetCategories(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTCategoryChanged(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	outUpdateNumber, err := p.TCategoryChanged()
+	outUpdateNumber, err := p.Tool.TCategoryChanged()
 	if err != nil {
 		return err
 	}
@@ -12440,13 +12443,13 @@ func (c *call) mpiTCategoryChanged(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTSourceGetNum(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	outNumSources, err := p.TSourceGetNum()
+	outNumSources, err := p.Tool.TSourceGetNum()
 	if err != nil {
 		return err
 	}
@@ -12455,12 +12458,12 @@ func (c *call) mpiTSourceGetNum(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTSourceGetInfo(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
 	inSourceIndex := int(f.Args[0])
-	outName, outDesc, outOrdering, outTicksPerSecond, outMaxTicks, outInfo, err := p.TSourceGetInfo(inSourceIndex)
+	outName, outDesc, outOrdering, outTicksPerSecond, outMaxTicks, outInfo, err := p.Tool.TSourceGetInfo(inSourceIndex)
 	if err != nil {
 		return err
 	}
@@ -12487,14 +12490,14 @@ func (c *call) mpiTSourceGetInfo(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTSourceGetTimestamp(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	if f.Args[1] == 0 {
 		return errRefused
 	}
 	inSourceIndex := int(f.Args[0])
-	outTimestamp, err := p.TSourceGetTimestamp(inSourceIndex)
+	outTimestamp, err := p.Tool.TSourceGetTimestamp(inSourceIndex)
 	if err != nil {
 		return err
 	}
@@ -12503,13 +12506,13 @@ func (c *call) mpiTSourceGetTimestamp(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTEventGetNum(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	if f.Args[0] == 0 {
 		return errRefused
 	}
-	outNumEvents, err := p.TEventGetNum()
+	outNumEvents, err := p.Tool.TEventGetNum()
 	if err != nil {
 		return err
 	}
@@ -12518,7 +12521,7 @@ func (c *call) mpiTEventGetNum(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTEventGetInfo(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
@@ -12527,7 +12530,7 @@ func (c *call) mpiTEventGetInfo(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inEventIndex := int(f.Args[0])
-	outName, outVerbosity, outArrayOfDatatypes, outArrayOfDisplacements, outNumElements, outEnumtype, outInfo, outDesc, outBind, err := p.TEventGetInfo(inEventIndex, inNumElements)
+	outName, outVerbosity, outArrayOfDatatypes, outArrayOfDisplacements, outNumElements, outEnumtype, outInfo, outDesc, outBind, err := p.Tool.TEventGetInfo(inEventIndex, inNumElements)
 	if err != nil {
 		return err
 	}
@@ -12563,7 +12566,7 @@ func (c *call) mpiTEventGetInfo(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTEventGetIndex(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
@@ -12574,7 +12577,7 @@ func (c *call) mpiTEventGetIndex(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	outEventIndex, err := p.TEventGetIndex(inName)
+	outEventIndex, err := p.Tool.TEventGetIndex(inName)
 	if err != nil {
 		return err
 	}
@@ -12583,7 +12586,7 @@ func (c *call) mpiTEventGetIndex(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTEventHandleAlloc(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
@@ -12594,12 +12597,12 @@ func (c *call) mpiTEventHandleAlloc(f *frame.Call, p *core.Process) error {
 	if c.err != nil {
 		return errRefused
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[2]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[2]))
 	if (inInfo == nil) && f.Args[2] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inEventIndex := int(f.Args[0])
-	outEventRegistration, err := p.TEventHandleAlloc(inEventIndex, inObjHandle, inInfo)
+	outEventRegistration, err := p.Tool.TEventHandleAlloc(inEventIndex, inObjHandle, inInfo)
 	if err != nil {
 		return err
 	}
@@ -12608,27 +12611,27 @@ func (c *call) mpiTEventHandleAlloc(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTEventHandleSetInfo(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
-	inInfo := p.Infos.Get(c.id(f.Args[1]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[1]))
 	if (inInfo == nil) && f.Args[1] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inEventRegistration := f.Args[0]
-	err := p.TEventHandleSetInfo(inEventRegistration, inInfo)
+	err := p.Tool.TEventHandleSetInfo(inEventRegistration, inInfo)
 	return err
 }
 
 func (c *call) mpiTEventHandleGetInfo(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	if f.Args[1] == 0 {
 		return errRefused
 	}
 	inEventRegistration := f.Args[0]
-	outInfoUsed, err := p.TEventHandleGetInfo(inEventRegistration)
+	outInfoUsed, err := p.Tool.TEventHandleGetInfo(inEventRegistration)
 	if err != nil {
 		return err
 	}
@@ -12642,12 +12645,12 @@ func (c *call) mpiTEventHandleGetInfo(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTEventRegisterCallback(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
 	inCbSafety := c.constant(setSafety, f.Args[1])
-	inInfo := p.Infos.Get(c.id(f.Args[2]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[2]))
 	if (inInfo == nil) && f.Args[2] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
@@ -12657,26 +12660,26 @@ func (c *call) mpiTEventRegisterCallback(f *frame.Call, p *core.Process) error {
 	}
 	inEventRegistration := f.Args[0]
 	inUserData := f.Args[3]
-	err := p.TEventRegisterCallback(inEventRegistration, inCbSafety, inInfo, inUserData, inEventCbFunction)
+	err := p.Tool.TEventRegisterCallback(inEventRegistration, inCbSafety, inInfo, inUserData, inEventCbFunction)
 	return err
 }
 
 func (c *call) mpiTEventCallbackSetInfo(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inCbSafety := c.constant(setSafety, f.Args[1])
-	inInfo := p.Infos.Get(c.id(f.Args[2]))
+	inInfo := p.Objects.Infos.Get(c.id(f.Args[2]))
 	if (inInfo == nil) && f.Args[2] != c.dialects[frame.C].nulls[setInfo] {
 		return errRefused
 	}
 	inEventRegistration := f.Args[0]
-	err := p.TEventCallbackSetInfo(inEventRegistration, inCbSafety, inInfo)
+	err := p.Tool.TEventCallbackSetInfo(inEventRegistration, inCbSafety, inInfo)
 	return err
 }
 
 func (c *call) mpiTEventCallbackGetInfo(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inCbSafety := c.constant(setSafety, f.Args[1])
@@ -12684,7 +12687,7 @@ func (c *call) mpiTEventCallbackGetInfo(f *frame.Call, p *core.Process) error {
 		return errRefused
 	}
 	inEventRegistration := f.Args[0]
-	outInfoUsed, err := p.TEventCallbackGetInfo(inEventRegistration, inCbSafety)
+	outInfoUsed, err := p.Tool.TEventCallbackGetInfo(inEventRegistration, inCbSafety)
 	if err != nil {
 		return err
 	}
@@ -12698,7 +12701,7 @@ func (c *call) mpiTEventCallbackGetInfo(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTEventSetDroppedHandler(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
@@ -12707,12 +12710,12 @@ func (c *call) mpiTEventSetDroppedHandler(f *frame.Call, p *core.Process) error 
 		return errRefused
 	}
 	inEventRegistration := f.Args[0]
-	err := p.TEventSetDroppedHandler(inEventRegistration, inDroppedCbFunction)
+	err := p.Tool.TEventSetDroppedHandler(inEventRegistration, inDroppedCbFunction)
 	return err
 }
 
 func (c *call) mpiTEventHandleFree(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	c.prepare()
@@ -12722,12 +12725,12 @@ func (c *call) mpiTEventHandleFree(f *frame.Call, p *core.Process) error {
 	}
 	inEventRegistration := f.Args[0]
 	inUserData := f.Args[1]
-	err := p.TEventHandleFree(inEventRegistration, inUserData, inFreeCbFunction)
+	err := p.Tool.TEventHandleFree(inEventRegistration, inUserData, inFreeCbFunction)
 	return err
 }
 
 func (c *call) mpiTEventRead(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inBuffer := uintptr(f.Args[2])
@@ -12739,12 +12742,12 @@ func (c *call) mpiTEventRead(f *frame.Call, p *core.Process) error {
 	}
 	inEventInstance := f.Args[0]
 	inElementIndex := int(f.Args[1])
-	err := p.TEventRead(inEventInstance, inElementIndex, inBuffer)
+	err := p.Tool.TEventRead(inEventInstance, inElementIndex, inBuffer)
 	return err
 }
 
 func (c *call) mpiTEventCopy(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	inBuffer := uintptr(f.Args[1])
@@ -12755,19 +12758,19 @@ func (c *call) mpiTEventCopy(f *frame.Call, p *core.Process) error {
 		}
 	}
 	inEventInstance := f.Args[0]
-	err := p.TEventCopy(inEventInstance, inBuffer)
+	err := p.Tool.TEventCopy(inEventInstance, inBuffer)
 	return err
 }
 
 func (c *call) mpiTEventGetTimestamp(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	if f.Args[1] == 0 {
 		return errRefused
 	}
 	inEventInstance := f.Args[0]
-	outEventTimestamp, err := p.TEventGetTimestamp(inEventInstance)
+	outEventTimestamp, err := p.Tool.TEventGetTimestamp(inEventInstance)
 	if err != nil {
 		return err
 	}
@@ -12776,14 +12779,14 @@ func (c *call) mpiTEventGetTimestamp(f *frame.Call, p *core.Process) error {
 }
 
 func (c *call) mpiTEventGetSource(f *frame.Call, p *core.Process) error {
-	if err := p.CheckTool(); err != nil {
+	if err := p.Tool.CheckTool(); err != nil {
 		return err
 	}
 	if f.Args[1] == 0 {
 		return errRefused
 	}
 	inEventInstance := f.Args[0]
-	outSourceIndex, err := p.TEventGetSource(inEventInstance)
+	outSourceIndex, err := p.Tool.TEventGetSource(inEventInstance)
 	if err != nil {
 		return err
 	}
@@ -12792,19 +12795,19 @@ func (c *call) mpiTEventGetSource(f *frame.Call, p *core.Process) error {
 }
 
 var (
-	namesBufCountDatatype                    = core.Names{"buf", "count", "datatype"}
-	namesBufPartitionsCountDatatype          = core.Names{"buf", "partitions", "count", "datatype"}
-	namesBufferCountDatatype                 = core.Names{"buffer", "count", "datatype"}
-	namesInbufIncountDatatype                = core.Names{"inbuf", "incount", "datatype"}
-	namesOriginAddrOriginCountOriginDatatype = core.Names{"origin_addr", "origin_count", "origin_datatype"}
-	namesOutbufOutcountDatatype              = core.Names{"outbuf", "outcount", "datatype"}
-	namesRecvbufRecvcountRecvtype            = core.Names{"recvbuf", "recvcount", "recvtype"}
-	namesRecvbufRecvcountsDisplsRecvtype     = core.Names{"recvbuf", "recvcounts", "displs", "recvtype"}
-	namesRecvbufRecvcountsRdisplsRecvtype    = core.Names{"recvbuf", "recvcounts", "rdispls", "recvtype"}
-	namesRecvbufRecvcountsRdisplsRecvtypes   = core.Names{"recvbuf", "recvcounts", "rdispls", "recvtypes"}
-	namesResultAddrResultCountResultDatatype = core.Names{"result_addr", "result_count", "result_datatype"}
-	namesSendbufSendcountSendtype            = core.Names{"sendbuf", "sendcount", "sendtype"}
-	namesSendbufSendcountsDisplsSendtype     = core.Names{"sendbuf", "sendcounts", "displs", "sendtype"}
-	namesSendbufSendcountsSdisplsSendtype    = core.Names{"sendbuf", "sendcounts", "sdispls", "sendtype"}
-	namesSendbufSendcountsSdisplsSendtypes   = core.Names{"sendbuf", "sendcounts", "sdispls", "sendtypes"}
+	namesBufCountDatatype                    = args.Names{"buf", "count", "datatype"}
+	namesBufPartitionsCountDatatype          = args.Names{"buf", "partitions", "count", "datatype"}
+	namesBufferCountDatatype                 = args.Names{"buffer", "count", "datatype"}
+	namesInbufIncountDatatype                = args.Names{"inbuf", "incount", "datatype"}
+	namesOriginAddrOriginCountOriginDatatype = args.Names{"origin_addr", "origin_count", "origin_datatype"}
+	namesOutbufOutcountDatatype              = args.Names{"outbuf", "outcount", "datatype"}
+	namesRecvbufRecvcountRecvtype            = args.Names{"recvbuf", "recvcount", "recvtype"}
+	namesRecvbufRecvcountsDisplsRecvtype     = args.Names{"recvbuf", "recvcounts", "displs", "recvtype"}
+	namesRecvbufRecvcountsRdisplsRecvtype    = args.Names{"recvbuf", "recvcounts", "rdispls", "recvtype"}
+	namesRecvbufRecvcountsRdisplsRecvtypes   = args.Names{"recvbuf", "recvcounts", "rdispls", "recvtypes"}
+	namesResultAddrResultCountResultDatatype = args.Names{"result_addr", "result_count", "result_datatype"}
+	namesSendbufSendcountSendtype            = args.Names{"sendbuf", "sendcount", "sendtype"}
+	namesSendbufSendcountsDisplsSendtype     = args.Names{"sendbuf", "sendcounts", "displs", "sendtype"}
+	namesSendbufSendcountsSdisplsSendtype    = args.Names{"sendbuf", "sendcounts", "sdispls", "sendtype"}
+	namesSendbufSendcountsSdisplsSendtypes   = args.Names{"sendbuf", "sendcounts", "sdispls", "sendtypes"}
 )

@@ -1,9 +1,10 @@
 package bind
 
 import (
-	"dunlin/core"
+	"dunlin/core/args"
 	"dunlin/core/datatype"
 	"dunlin/core/handle"
+	"dunlin/core/mpi/errhandling"
 	"dunlin/core/std"
 )
 
@@ -73,12 +74,12 @@ func (d *dialect) toCore(s set, value int64) int64 {
 		return datatype.DefaultDarg
 	case constant:
 		return translated
-	case s == setDistributionArg, s == setError && value >= core.FirstUserCode, s == setSplitType && value == std.UNDEFINED:
+	case s == setDistributionArg, s == setError && value >= errhandling.FirstUserCode, s == setSplitType && value == std.UNDEFINED:
 		return value
 	case s.holdsHandles():
 		return 0
 	}
-	return core.Invalid
+	return args.Invalid
 }
 
 // fromCore translates one of the core's values.

@@ -2,7 +2,7 @@ package bind
 
 import (
 	"dunlin/capi/frame"
-	"dunlin/core"
+	"dunlin/core/args"
 	"dunlin/core/handle"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
@@ -92,7 +92,7 @@ func (b *Binding) keyval(value int64) int {
 // constant translates a value that the frame holds. The front end has made it C's.
 func (b *Binding) constant(s set, value int64) int { return int(b.dialects[frame.C].toCore(s, value)) }
 
-// bits translates constants that are ORed together. A bit that is none of them becomes core.Invalid's.
+// bits translates constants that are ORed together. A bit that is none of them becomes args.Invalid's.
 func (b *Binding) bits(s set, value int64) int {
 	if value == 0 {
 		return 0
@@ -140,7 +140,7 @@ func (n *negatives) toCore(value int64) int {
 	if i := uint64(^value); i < uint64(len(n.in)) {
 		return int(n.in[i])
 	}
-	return core.Invalid
+	return args.Invalid
 }
 
 func (n *negatives) fromCore(value int32) int32 {

@@ -4,19 +4,20 @@ import (
 	"math"
 
 	"dunlin/capi/frame"
-	"dunlin/core"
 	"dunlin/core/errs"
 	"dunlin/core/handle"
+	"dunlin/core/mpi/files"
 	"dunlin/core/mpiio"
+	"dunlin/core/object"
 	"dunlin/core/std"
 )
 
 // inFile gives the call's errors to the file's handler, or if there is no such file to MPI_FILE_NULL's.
-func (c *call) inFile(i int) *core.File {
+func (c *call) inFile(i int) *object.File {
 	id := c.inID(i)
-	f := find(c, i, id, &c.process.Files)
-	if c.raiseOnComm(c.process.ErrorsOf(f)); id == std.FILE_NULL && !c.params[i].nullable {
-		c.process.NullFileUsed()
+	f := find(c, i, id, &c.process.Objects.Files)
+	if c.raiseOnComm(c.process.Objects.FileOrNull(f).Owner); id == std.FILE_NULL && !c.params[i].nullable {
+		c.process.Files.NullFileUsed()
 	}
 	return f
 }
@@ -54,7 +55,7 @@ func conversionError(what string, code int32) error {
 	return errs.New(std.ERR_CONVERSION, "the data representation's %s function returned %d", what, code)
 }
 
-func (c *call) inExtentFunction(i int) core.ExtentFunction {
+func (c *call) inExtentFunction(i int) files.ExtentFunction {
 	c.requireFunction(i)
 	f := c.callback(i)
 	return func(t handle.ID, state int64) (int64, error) {
@@ -64,7 +65,7 @@ func (c *call) inExtentFunction(i int) core.ExtentFunction {
 	}
 }
 
-func (c *call) inConversionFunction(i int) core.ConversionFunction {
+func (c *call) inConversionFunction(i int) files.ConversionFunction {
 	f, maxCount := c.callback(i), int64(math.MaxInt32)
 	if c.form() {
 		maxCount = math.MaxInt64

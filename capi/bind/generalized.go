@@ -1,7 +1,7 @@
 package bind
 
 import (
-	"dunlin/core"
+	"dunlin/core/request"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
 )
@@ -47,15 +47,15 @@ func (f *callback) callOnRequest(what string, hasStatus bool, extra any, rest ..
 	return f.failure(code, "a generalized request's", what)
 }
 
-func (c *call) inQueryFunction(i int) core.QueryFunction {
-	return c.callbacks.query.get(c, i, false, func(f *callback) core.QueryFunction { return f.queryRequest })
+func (c *call) inQueryFunction(i int) request.QueryFunction {
+	return c.callbacks.query.get(c, i, false, func(f *callback) request.QueryFunction { return f.queryRequest })
 }
 
-func (f *callback) queryRequest(state any) (core.Status, error) {
+func (f *callback) queryRequest(state any) (request.Status, error) {
 	room := f.callbacks.spareCells.Take() // enough for any ABI's status
 	*room = cells{}
 	status := mem.Addr(room[:])
-	f.abi.status.store(status, core.Status{Source: int32(f.fromCore(setRank, std.ANY_SOURCE)), Tag: int32(f.fromCore(setTag, std.ANY_TAG))})
+	f.abi.status.store(status, request.Status{Source: int32(f.fromCore(setRank, std.ANY_SOURCE)), Tag: int32(f.fromCore(setTag, std.ANY_TAG))})
 	err := f.callOnRequest("query", true, state, int64(status))
 	result := f.abi.status.load(status)
 	f.callbacks.spareCells.Put(room)
@@ -63,14 +63,14 @@ func (f *callback) queryRequest(state any) (core.Status, error) {
 	return result, err
 }
 
-func (c *call) inFreeFunction(i int) core.FreeFunction {
-	return c.callbacks.free.get(c, i, false, func(f *callback) core.FreeFunction { return f.freeRequest })
+func (c *call) inFreeFunction(i int) request.FreeFunction {
+	return c.callbacks.free.get(c, i, false, func(f *callback) request.FreeFunction { return f.freeRequest })
 }
 
 func (f *callback) freeRequest(state any) error { return f.callOnRequest("free", false, state) }
 
-func (c *call) inCancelFunction(i int) core.CancelFunction {
-	return c.callbacks.cancel.get(c, i, false, func(f *callback) core.CancelFunction { return f.cancelRequest })
+func (c *call) inCancelFunction(i int) request.CancelFunction {
+	return c.callbacks.cancel.get(c, i, false, func(f *callback) request.CancelFunction { return f.cancelRequest })
 }
 
 func (f *callback) cancelRequest(state any, complete bool) error {

@@ -1,8 +1,8 @@
 package bind
 
 import (
-	"dunlin/core"
 	"dunlin/core/handle"
+	"dunlin/core/object"
 )
 
 func (c *call) inID(i int) handle.ID { return handle.ID(c.get(i)) }
@@ -19,6 +19,6 @@ func find[T any](c *call, i int, id handle.ID, table *handle.Table[T]) *T {
 	return object
 }
 
-func (c *call) outDatatypeArray(i int, types []*core.Datatype, limit int) {
-	writeArray(c, i, types, limit, func(t *core.Datatype) int64 { return int64(t.Handle()) })
+func (c *call) outDatatypeArray(i int, types []*object.Datatype, limit int) {
+	writeArray(c, i, types, limit, func(t *object.Datatype) int64 { return int64(t.Handle()) })
 }

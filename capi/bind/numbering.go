@@ -36,10 +36,10 @@ func (a *abi) numbering(kind uint8) handle.Numbering {
 
 func (a *abi) numberHandles(p *core.Process) {
 	for kind, numbering := range map[uint8]*handle.Numbering{
-		handle.Comm: &p.Comms.Numbering, handle.Group: &p.Groups.Numbering, handle.Datatype: &p.Datatypes.Numbering,
-		handle.Op: &p.Ops.Numbering, handle.Request: &p.Requests.Numbering, handle.Message: &p.Messages.Numbering,
-		handle.Info: &p.Infos.Numbering, handle.Errhandler: &p.Errhandlers.Numbering, handle.Win: &p.Wins.Numbering,
-		handle.File: &p.Files.Numbering, handle.Session: &p.Sessions.Numbering, handle.Keyval: &p.Keys.Numbering,
+		handle.Comm: &p.Objects.Comms.Numbering, handle.Group: &p.Objects.Groups.Numbering, handle.Datatype: &p.Objects.Datatypes.Numbering,
+		handle.Op: &p.Objects.Ops.Numbering, handle.Request: &p.Requests.Numbering, handle.Message: &p.Objects.Messages.Numbering,
+		handle.Info: &p.Objects.Infos.Numbering, handle.Errhandler: &p.Objects.Errhandlers.Numbering, handle.Win: &p.Objects.Wins.Numbering,
+		handle.File: &p.Objects.Files.Numbering, handle.Session: &p.Objects.Sessions.Numbering, handle.Keyval: &p.Objects.Keys.Numbering,
 	} {
 		*numbering = a.numbering(kind)
 	}

@@ -10,8 +10,9 @@ import (
 	"strings"
 
 	"dunlin/capi/frame"
-	"dunlin/core"
+	"dunlin/core/args"
 	"dunlin/core/errs"
+	"dunlin/core/mpi/errhandling"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
 )
@@ -25,14 +26,14 @@ func (c *call) raise(err error) {
 	}
 	message := c.describe(e)
 	comm, win := c.owners()
-	handler, object := c.process.Handler(err, comm, win)
+	handler, owner := c.process.Objects.Handler(err, comm, win)
 	objectSet := setComm // a handle that was made at run time needs no translation
 	if h, session := c.sessionHandler(); h != nil {
-		if handler, object = h, session; session == std.SESSION_NULL {
+		if handler, owner = h, session; session == std.SESSION_NULL {
 			objectSet = setSession
 		}
 	}
-	if object == std.FILE_NULL {
+	if owner == std.FILE_NULL {
 		objectSet = setFile
 	}
 	if handler.Fatal() {
@@ -52,11 +53,11 @@ func (c *call) raise(err error) {
 	if handler.Function.Fortran {
 		language = c.dialects[frame.Fortran]
 	}
-	c.frame.Handler, c.frame.Object = handler.Function.Address, language.fromCore(objectSet, int64(object))
-	if _, requested := errors.AsType[core.Raised](err); !requested {
+	c.frame.Handler, c.frame.Object = handler.Function.Address, language.fromCore(objectSet, int64(owner))
+	if _, requested := errors.AsType[errhandling.Raised](err); !requested {
 		c.frame.Result = c.frame.Code
-		c.process.Remember(e.Class, message)
-	} else if e.Class == core.Invalid { // a code of the program's own
+		c.process.Errors.Remember(e.Class, message)
+	} else if e.Class == args.Invalid { // a code of the program's own
 		c.frame.Code = int32(c.raw(c.blamed(e)))
 	}
 }

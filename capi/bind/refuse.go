@@ -3,7 +3,7 @@ package bind
 import (
 	"errors"
 
-	"dunlin/core"
+	"dunlin/core/object"
 	"dunlin/core/std"
 )
 
@@ -58,52 +58,52 @@ func (c *call) checkArguments() {
 func (c *call) checkObject(i int) {
 	switch p, id := c.process, c.inID(i); c.params[i].set {
 	case setComm:
-		if comm := find(c, i, id, &p.Comms); comm != nil && !c.local {
+		if comm := find(c, i, id, &p.Objects.Comms); comm != nil && !c.local {
 			c.failWith(comm.CheckUsable(c.params[i].name))
 		}
 	case setGroup:
-		find(c, i, id, &p.Groups)
+		find(c, i, id, &p.Objects.Groups)
 	case setDatatype:
-		find(c, i, id, &p.Datatypes)
+		find(c, i, id, &p.Objects.Datatypes)
 	case setOp:
-		find(c, i, id, &p.Ops)
+		find(c, i, id, &p.Objects.Ops)
 	case setRequest:
 		c.request(i, id)
 	case setMessage:
-		find(c, i, id, &p.Messages)
+		find(c, i, id, &p.Objects.Messages)
 	case setInfo:
-		find(c, i, id, &p.Infos)
+		find(c, i, id, &p.Objects.Infos)
 	case setErrhandler:
-		find(c, i, id, &p.Errhandlers)
+		find(c, i, id, &p.Objects.Errhandlers)
 	case setWin:
-		find(c, i, id, &p.Wins)
+		find(c, i, id, &p.Objects.Wins)
 	case setFile:
 		c.inFile(i)
 	case setSession:
-		find(c, i, id, &p.Sessions)
+		find(c, i, id, &p.Objects.Sessions)
 	}
 }
 
 // owners returns the call's first communicator and its window, whose handler gets its error.
-func (c *call) owners() (*core.Comm, *core.Win) {
+func (c *call) owners() (*object.Comm, *object.Win) {
 	comm, win := c.comm, c.win
 	if c.files {
-		comm = c.process.ErrorsOf(nil)
+		comm = c.process.Objects.FileOrNull(nil).Owner
 	}
 	for i, p := range c.params {
 		switch {
 		case p.check != isObject, p.shape == reference && c.address(i) == 0:
 		case p.set == setComm && comm == nil:
-			comm = c.process.Comms.Get(c.inID(i))
+			comm = c.process.Objects.Comms.Get(c.inID(i))
 		case p.set == setWin && win == nil:
-			win = c.process.Wins.Get(c.inID(i))
+			win = c.process.Objects.Wins.Get(c.inID(i))
 		}
 	}
 	return comm, win
 }
 
 // raiseOnComm is for a call that frees the communicator.
-func (c *call) raiseOnComm(comm *core.Comm) { c.comm, c.irregular = comm, true }
+func (c *call) raiseOnComm(comm *object.Comm) { c.comm, c.irregular = comm, true }
 
 // raiseOnWin is for a call that frees the window.
-func (c *call) raiseOnWin(win *core.Win) { c.win, c.irregular = win, true }
+func (c *call) raiseOnWin(win *object.Win) { c.win, c.irregular = win, true }

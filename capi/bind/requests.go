@@ -3,12 +3,13 @@ package bind
 import (
 	"slices"
 
-	"dunlin/core"
+	"dunlin/core/args"
 	"dunlin/core/handle"
+	"dunlin/core/request"
 	"dunlin/fabric/sys/mem"
 )
 
-func (d *dialect) putRequest(addr int64, r *core.Request) {
+func (d *dialect) putRequest(addr int64, r *request.Request) {
 	value := d.nulls[setRequest]
 	if r != nil {
 		value = int64(r.Handle()) + d.offsets[setRequest]
@@ -16,19 +17,15 @@ func (d *dialect) putRequest(addr int64, r *core.Request) {
 	store(uintptr(addr), d.handleSize, value)
 }
 
-func (c *call) request(i int, id handle.ID) *core.Request {
-	r := find(c, i, id, &c.process.Requests)
-	if r != nil && !r.Live() {
-		c.failWith(c.process.Requests.Invalid(id, c.params[i].name))
-	}
-	return r
+func (c *call) request(i int, id handle.ID) *request.Request {
+	return find(c, i, id, &c.process.Requests.Table)
 }
 
-// surelyReadable is the longest array for which core.CheckLength is not worth a call.
+// surelyReadable is the longest array for which args.CheckLength is not worth a call.
 const surelyReadable = 1 << 16
 
 // requestArray reads n requests. If they may be null, those are nil.
-func (c *call) requestArray(i, n int, nullable bool) []*core.Request {
+func (c *call) requestArray(i, n int, nullable bool) []*request.Request {
 	if c.address(i) == 0 || n > min(cap(c.requests), surelyReadable) {
 		return c.checkedRequestArray(i, n)
 	}
@@ -45,13 +42,13 @@ func (c *call) requestArray(i, n int, nullable bool) []*core.Request {
 	return requests
 }
 
-func lookUp[T int32 | int64](d *dialect, index handle.Index[core.Request], values []T, requests []*core.Request) bool {
+func lookUp[T int32 | int64](d *dialect, index handle.Index[request.Request], values []T, requests []*request.Request) bool {
 	requests = requests[:len(values)]
 	null, offset := d.nulls[setRequest], d.offsets[setRequest]
 	for element, value := range values {
-		var r *core.Request
+		var r *request.Request
 		if int64(value) != null {
-			if r = index.Added(int64(value) - offset); r == nil || !r.Live() {
+			if r = index.Added(int64(value) - offset); r == nil {
 				return false
 			}
 		}
@@ -62,7 +59,7 @@ func lookUp[T int32 | int64](d *dialect, index handle.Index[core.Request], value
 
 // checkedRequestArray is requestArray with an error that names the element. It grows the call's space only as
 // far as the handles are valid, since a length may be garbage.
-func (c *call) checkedRequestArray(i, n int) []*core.Request {
+func (c *call) checkedRequestArray(i, n int) []*request.Request {
 	c.prepare()
 	c.requests, n = c.requests[:0], c.readable(i, n)
 	for element := 0; element < n && c.err == nil; element++ {
@@ -76,7 +73,7 @@ func (c *call) checkedRequestArray(i, n int) []*core.Request {
 
 // readable returns n, or 0 after refusing an array that cannot have so many elements.
 func (c *call) readable(i, n int) int {
-	if err := core.CheckLength(c.address(i), c.width(i), c.present(i, n), c.params[i].name); err != nil {
+	if err := args.CheckLength(c.address(i), c.width(i), c.present(i, n), c.params[i].name); err != nil {
 		c.failWith(err)
 		return 0
 	}
@@ -84,7 +81,7 @@ func (c *call) readable(i, n int) int {
 }
 
 // nullEnded stores the null handle for each request that is nil.
-func (d *dialect) nullEnded(addr int64, first int, requests []*core.Request) {
+func (d *dialect) nullEnded(addr int64, first int, requests []*request.Request) {
 	null, width := d.nulls[setRequest], d.handleSize
 	at := uintptr(addr) + uintptr(first)*width
 	for _, r := range requests {
@@ -96,18 +93,18 @@ func (d *dialect) nullEnded(addr int64, first int, requests []*core.Request) {
 }
 
 // candidateArray returns only one request of a long array, if one has finished.
-func (c *call) candidateArray(i, n int, nullable bool) []*core.Request {
+func (c *call) candidateArray(i, n int, nullable bool) []*request.Request {
 	if c.address(i) == 0 || n > surelyReadable {
 		c.prepare()
 		n = c.readable(i, n)
 	}
 	d := c.language(c.frame)
-	at := func(element int) (*core.Request, bool) {
+	at := func(element int) (*request.Request, bool) {
 		value := d.valueAt(c.frame.Args[i] + int64(element)*int64(d.handleSize))
 		r := c.process.Requests.Added(d.addedID(setRequest, value))
 		return r, r != nil || value == d.nulls[setRequest]
 	}
-	var finished *core.Request
+	var finished *request.Request
 	if c.passedOver, finished = c.chooser.Choose(n, at); finished == nil {
 		return c.requestArray(i, n, nullable)
 	}

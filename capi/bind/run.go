@@ -5,7 +5,10 @@ import (
 
 	"dunlin/capi/frame"
 	"dunlin/core"
+	"dunlin/core/args"
 	"dunlin/core/errs"
+	"dunlin/core/object"
+	"dunlin/core/request"
 	"dunlin/fabric/sys/mem"
 )
 
@@ -21,12 +24,12 @@ type call struct {
 
 	// irregular is set with any of the next four, which conclude then clears.
 	irregular bool
-	err       error      // the first bad argument
-	comm      *core.Comm // whose handler gets any error, if the arguments will no longer tell
-	win       *core.Win  // likewise
-	copies    []*core.SectionCopy
+	err       error        // the first bad argument
+	comm      *object.Comm // whose handler gets any error, if the arguments will no longer tell
+	win       *object.Win  // likewise
+	copies    []*args.SectionCopy
 
-	requests   []*core.Request
+	requests   []*request.Request
 	passedOver int // requests of the program's array before those
 	lastString int // the length of the string that was stored last
 	scratch    scratch
@@ -139,7 +142,7 @@ func (c *call) perform() error {
 // conclude ends a call that has failed or is irregular.
 func (c *call) conclude(err error) {
 	if c.copies != nil {
-		c.process.ReturnSections(c.copies)
+		c.process.Args.ReturnSections(c.copies)
 	}
 	if err != nil || c.err != nil { // an output array may have been null
 		c.prepare()

@@ -1,11 +1,14 @@
 package bind
 
 import (
-	"dunlin/core/connect"
 	"math/rand/v2"
 	"runtime"
 	"slices"
 	"testing"
+
+	"dunlin/core/connect"
+	"dunlin/core/instance"
+	"dunlin/core/request"
 
 	"github.com/stretchr/testify/require"
 
@@ -18,16 +21,16 @@ import (
 )
 
 // loneHost runs a job of one rank. What it leaves to the nil Host, no test may need.
-type loneHost struct{ core.Host }
+type loneHost struct{ instance.Host }
 
-func (loneHost) Get(string) string      { return "" }
-func (loneHost) Started()               {}
-func (loneHost) Finished()              {}
-func (loneHost) Reached(core.Milestone) {}
-func (loneHost) OpensSessions() bool    { return false }
-func (loneHost) Threads() int           { return 1 }
-func (loneHost) Print(text string)      { panic(text) }
-func (loneHost) Flush()                 {}
+func (loneHost) Get(string) string          { return "" }
+func (loneHost) Started()                   {}
+func (loneHost) Finished()                  {}
+func (loneHost) Reached(instance.Milestone) {}
+func (loneHost) OpensSessions() bool        { return false }
+func (loneHost) Threads() int               { return 1 }
+func (loneHost) Print(text string)          { panic(text) }
+func (loneHost) Flush()                     {}
 
 func (loneHost) Connect(alarms connect.Alarms) (*connect.Connection, error) {
 	c := &connect.Connection{Job: boot.InProcess(1)[0], Fabric: sim.New(1, 0)[0], Crowded: true, Offer: runtime.Gosched}
@@ -157,15 +160,15 @@ func TestOnlyAReceiveThatHasBegunEndsItsMessage(t *testing.T) {
 func TestStatusesInAnArray(t *testing.T) {
 	inEachDialect(t, func(t *testing.T, p *program) {
 		const untouched = 0x55555555_55555555
-		statuses := []core.Status{
+		statuses := []request.Status{
 			{Source: 3, Tag: 4, Bytes: 5<<32 | 1<<31},
-			{Source: std.PROC_NULL, Tag: std.ANY_TAG, StatusNotes: core.StatusNotes{HasError: true, Cancelled: true}},
-			{Source: -1, Tag: -2, StatusNotes: core.StatusNotes{Verbatim: true, HasError: true, Error: std.ERR_TRUNCATE}},
+			{Source: std.PROC_NULL, Tag: std.ANY_TAG, StatusNotes: request.StatusNotes{HasError: true, Cancelled: true}},
+			{Source: -1, Tag: -2, StatusNotes: request.StatusNotes{Verbatim: true, HasError: true, Error: std.ERR_TRUNCATE}},
 		}
-		want := []core.Status{
-			{Source: 3, Tag: 4, Bytes: 5<<32 | 1<<31, StatusNotes: core.StatusNotes{Error: untouched >> 32}},
-			{Source: int32(p.inC(setRank, std.PROC_NULL)), Tag: int32(p.inC(setTag, std.ANY_TAG)), StatusNotes: core.StatusNotes{Cancelled: true}},
-			{Source: -1, Tag: -2, StatusNotes: core.StatusNotes{Error: int(p.inC(setError, std.ERR_TRUNCATE))}},
+		want := []request.Status{
+			{Source: 3, Tag: 4, Bytes: 5<<32 | 1<<31, StatusNotes: request.StatusNotes{Error: untouched >> 32}},
+			{Source: int32(p.inC(setRank, std.PROC_NULL)), Tag: int32(p.inC(setTag, std.ANY_TAG)), StatusNotes: request.StatusNotes{Cancelled: true}},
+			{Source: -1, Tag: -2, StatusNotes: request.StatusNotes{Error: int(p.inC(setError, std.ERR_TRUNCATE))}},
 		}
 		for n := range len(statuses) + 1 {
 			for i := range p.memory {

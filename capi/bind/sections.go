@@ -4,8 +4,9 @@ import (
 	"slices"
 
 	"dunlin/capi/frame"
-	"dunlin/core"
 	"dunlin/core/datatype"
+	"dunlin/core/object"
+	"dunlin/core/request"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
 )
@@ -54,24 +55,24 @@ func (c *call) inSection(i int) uintptr {
 		if s.Addr == 0 { // an array that is not allocated, whose bounds are garbage
 			break
 		}
-		copied := c.process.CopySection(s, p.name, p.section == copiedBack)
+		copied := c.process.Args.CopySection(s, p.name, p.section == copiedBack)
 		c.copies, c.irregular = append(c.copies, copied), true
 		return copied.Addr()
 	}
 	return s.Addr
 }
 
-func (c *call) firstDatatype() *core.Datatype {
+func (c *call) firstDatatype() *object.Datatype {
 	if i := slices.IndexFunc(c.params, func(p param) bool { return p.set == setDatatype }); i >= 0 {
-		return c.process.Datatypes.Get(c.inID(i))
+		return c.process.Objects.Datatypes.Get(c.inID(i))
 	}
 	return nil
 }
 
 // handOver gives the call's copies to its operation.
-func (c *call) handOver(operation *core.Request) {
+func (c *call) handOver(operation *request.Request) {
 	if c.copies != nil {
-		c.process.Adopt(operation, c.copies)
+		c.process.Collectives.AdoptSections(operation, c.copies)
 		c.copies = nil
 	}
 }

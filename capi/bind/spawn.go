@@ -5,29 +5,30 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dunlin/core"
+	"dunlin/core/args"
 	"dunlin/core/handle"
+	"dunlin/core/object"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
 )
 
 // later puts off reading an argument that may be garbage on all ranks but the root.
-func later[T any](c *call, read func(i int) T, i int) core.AtRoot[T] {
+func later[T any](c *call, read func(i int) T, i int) args.AtRoot[T] {
 	return func() (T, error) {
 		value := read(i)
 		return value, c.err
 	}
 }
 
-func laterArray[T any](c *call, read func(i, n int) []T, i int) core.ArrayAtRoot[T] {
+func laterArray[T any](c *call, read func(i, n int) []T, i int) args.ArrayAtRoot[T] {
 	return func(n int) ([]T, error) {
 		values := read(i, n)
 		return values, c.err
 	}
 }
 
-func (c *call) inInfoArray(i, n int) []*core.Info {
-	return readArray(c, i, n, func(id int64) *core.Info { return find(c, i, handle.ID(id), &c.process.Infos) })
+func (c *call) inInfoArray(i, n int) []*object.Info {
+	return readArray(c, i, n, func(id int64) *object.Info { return find(c, i, handle.ID(id), &c.process.Objects.Infos) })
 }
 
 // textAt returns an element of an array of strings that starts at base, unless it marks the end:

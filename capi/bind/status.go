@@ -2,7 +2,7 @@ package bind
 
 import (
 	"dunlin/capi/frame"
-	"dunlin/core"
+	"dunlin/core/request"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
 )
@@ -35,7 +35,7 @@ type countLastStatus struct {
 }
 
 // load leaves the source, tag and error in the ABI's numbering, since the core never reads them.
-func (l *statusLayout) load(addr uintptr) core.Status {
+func (l *statusLayout) load(addr uintptr) request.Status {
 	var public *publicStatus
 	var bytes int64
 	var cancelled bool
@@ -46,11 +46,11 @@ func (l *statusLayout) load(addr uintptr) core.Status {
 		s := mem.At[countLastStatus](addr)
 		public, bytes, cancelled = &s.publicStatus, int64(s.high)<<32|int64(s.low), s.cancelled != 0
 	}
-	return core.Status{Source: public.source, Tag: public.tag, Bytes: bytes, StatusNotes: core.StatusNotes{Error: int(public.err), Cancelled: cancelled}}
+	return request.Status{Source: public.source, Tag: public.tag, Bytes: bytes, StatusNotes: request.StatusNotes{Error: int(public.err), Cancelled: cancelled}}
 }
 
 // store is the inverse of load.
-func (l *statusLayout) store(addr uintptr, s core.Status) {
+func (l *statusLayout) store(addr uintptr, s request.Status) {
 	public := l.storeCount(addr, s.Bytes, uint32(number(s.Cancelled)))
 	public.source, public.tag = s.Source, s.Tag
 	if s.HasError {
@@ -71,7 +71,7 @@ func (l *statusLayout) storeCount(addr uintptr, bytes int64, cancelled uint32) *
 }
 
 // putStatus stores a status that the core has made.
-func (b *Binding) putStatus(addr int64, s core.Status) {
+func (b *Binding) putStatus(addr int64, s request.Status) {
 	public := b.status.storeCount(uintptr(addr), s.Bytes, uint32(number(s.Cancelled)))
 	public.source, public.tag = s.Source, s.Tag
 	if s.Source|s.Tag < 0 && !s.Verbatim {
@@ -85,7 +85,7 @@ func (b *Binding) putStatus(addr int64, s core.Status) {
 }
 
 // putStatuses is putStatus for each element. Its first loop makes no call, and so keeps everything in registers.
-func (b *Binding) putStatuses(addr int64, statuses []core.Status) {
+func (b *Binding) putStatuses(addr int64, statuses []request.Status) {
 	at, failures := uintptr(addr), 0
 	for i := range statuses {
 		s := &statuses[i]

@@ -8,6 +8,6 @@ func communicates(function uint16) bool {
 
 func (b *Binding) checkThread(f *frame.Call) {
 	if !b.process.Owns(f.Thread) && communicates(f.Function) {
-		b.process.TakeOver(f.Thread, communicates)
+		b.process.Failure.TakeOver(f.Thread, communicates)
 	}
 }

@@ -1,8 +1,9 @@
 package bind
 
 import (
-	"dunlin/core"
 	"dunlin/core/handle"
+	"dunlin/core/mpit"
+	"dunlin/core/object"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
 )
@@ -28,14 +29,14 @@ func (c *call) outText(i int, value string) {
 }
 
 // inObject returns the communicator that a parameter points to, or nil.
-func (c *call) inObject(i int) *core.Comm {
+func (c *call) inObject(i int) *object.Comm {
 	if c.address(i) == 0 {
 		return nil
 	}
-	return c.process.Comms.Get(handle.ID(c.toCore(setComm, mem.Integer(c.address(i), c.abi.handleSize))))
+	return c.process.Objects.Comms.Get(handle.ID(c.toCore(setComm, mem.Integer(c.address(i), c.abi.handleSize))))
 }
 
-func (c *call) inEventFunction(i int) core.EventFunction {
+func (c *call) inEventFunction(i int) mpit.EventFunction {
 	f := c.callback(i)
 	if f.address == 0 {
 		return nil

@@ -55,7 +55,7 @@ func TestDebuggerReachesTheProgramsFrames(t *testing.T) {
 	gdb := mpitest.RequireProgram(t, "gdb", "install the Debian package gdb")
 	for _, optimisation := range []string{"-O0", "-O2"} {
 		result := mpitest.Run(t, mpitest.Command{Args: []string{gdb, "-nx", "-batch", "-ex", "set breakpoint pending on",
-			"-ex", "break dunlin/core.(*Process).TypeVector", "-ex", "run", "-ex", "backtrace", mpitest.Program(t, "profiled.c", "-g", optimisation)}})
+			"-ex", "break dunlin/core/mpi/datatypes.(*Part).TypeVector", "-ex", "run", "-ex", "backtrace", mpitest.Program(t, "profiled.c", "-g", optimisation)}})
 		require.Regexp(t, `(?s)#0 .*TypeVector.*MPI_Type_vector.* exchange .* solve .* main `, result.Stdout, result)
 	}
 }

@@ -12,7 +12,8 @@ import (
 // bindings writes the Go side of every call: decode the arguments, run the method, store the results.
 func bindings(table *api.API, methods methods) *file {
 	f := newGoFile("capi/bind/calls_gen.go", "bind")
-	f.line("import (\n\"math\"\n\n\"dunlin/capi/frame\"\n\"dunlin/core\"\n\"dunlin/core/handle\"\n\"dunlin/fabric/sys/mem\"\n\"dunlin/core/std\"\n)\n\nvar runners = [...]runner{")
+	f.line("import (\n\"math\"\n\n\"dunlin/capi/frame\"\n\"dunlin/core\"\n\"dunlin/core/args\"\n\"dunlin/core/handle\"\n" +
+		"\"dunlin/core/object\"\n\"dunlin/core/request\"\n\"dunlin/core/std\"\n\"dunlin/fabric/sys/mem\"\n)\n\nvar runners = [...]runner{")
 	for _, function := range coreFunctionsInC(table) {
 		f.line("(*call).%s,", runName(function))
 	}
@@ -23,7 +24,7 @@ func bindings(table *api.API, methods methods) *file {
 	}
 	f.line("\nvar (")
 	for _, variable := range slices.Sorted(maps.Keys(names)) {
-		f.line("%s = core.Names{%s}", variable, names[variable])
+		f.line("%s = args.Names{%s}", variable, names[variable])
 	}
 	f.line(")")
 	return f
@@ -69,7 +70,7 @@ func (b *binder) write(f *file) {
 	}
 	f.line("\nfunc (c *call) %s(f *frame.Call, p *core.Process) error {", runName(b.function))
 	if b.function.Has("tool") && !b.function.Has("anytime") {
-		f.line("if err := p.CheckTool(); err != nil {\nreturn err\n}")
+		f.line("if err := p.Tool.CheckTool(); err != nil {\nreturn err\n}")
 	}
 	if b.described {
 		f.line("c.prepare()")
@@ -96,7 +97,7 @@ func (b *binder) run(f *file) {
 		}
 		_, direct := b.methods[step+b.function.Method]
 		if direct && b.function.Form == api.Blocking && len(b.store) > 0 {
-			b.store = slices.Insert(b.store, 0, "if err != nil && core.Refused(err) {\nreturn err\n}")
+			b.store = slices.Insert(b.store, 0, "if err != nil && request.Refused(err) {\nreturn err\n}")
 		}
 		if direct && copies { // only a request can hold the copies of array sections
 			f.line("if c.copies == nil {")
@@ -109,7 +110,7 @@ func (b *binder) run(f *file) {
 		if copies {
 			f.line("c.handOver(operation)")
 		}
-		method = "p." + step + "(operation)"
+		method = "p.Requests." + step + "(operation)"
 	}
 	assign := ":="
 	if slices.Equal(b.results, []string{"_"}) {
@@ -121,12 +122,12 @@ func (b *binder) run(f *file) {
 // call returns the call of a method, which may take message data by address.
 func (b *binder) call(method string) string {
 	arguments := slices.Clone(b.arguments)
-	for i, isPointer := range b.methods[method] {
+	for i, isPointer := range b.methods[method].pointers {
 		if i < len(arguments) && isPointer && strings.HasPrefix(arguments[i], "data") {
 			arguments[i] = "&" + arguments[i]
 		}
 	}
-	return fmt.Sprintf("p.%s(%s)", method, strings.Join(arguments, ", "))
+	return fmt.Sprintf("p.%s(%s)", b.methods[method].selector, strings.Join(arguments, ", "))
 }
 
 // finish writes the method's call, the stores of its results, and the end of the block.

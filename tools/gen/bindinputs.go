@@ -45,7 +45,7 @@ func (b *binder) data(i int) {
 	// The compiler would build a literal elsewhere and copy it, which stalls.
 	switch {
 	case len(names) == 3:
-		b.early = append(b.early, "var "+data+" core.Data",
+		b.early = append(b.early, "var "+data+" args.Data",
 			fmt.Sprintf("%s.Type = c.id(%s)", data, arg(i+2)),
 			fmt.Sprintf("%[1]s.Addr, %[1]s.Count, %[1]s.Names = uintptr(%s), %s, &%s", data, arg(i), arg(i+1), list),
 			fmt.Sprintf("if %s < mem.FirstAddress {\nc.unusualData(%d, &%s)\n}", arg(i), i, data))
@@ -55,7 +55,7 @@ func (b *binder) data(i int) {
 		if params[i+3].Array {
 			types = data + ".Types = " + coreArray(i+3, params[i+3])
 		}
-		b.late = append(b.late, "var "+data+" core.Blocks", types,
+		b.late = append(b.late, "var "+data+" args.Blocks", types,
 			fmt.Sprintf("%[1]s.Addr, %[1]s.Names = %s, &%s", data, variable(params[i].Name), list),
 			data+".Counts = "+coreArray(i+1, params[i+1]), data+".Displs = "+coreArray(i+2, params[i+2]))
 	default:
@@ -69,7 +69,7 @@ func coreArray(i int, p api.Param) string {
 	if p.Kind.Set != "" {
 		fields += fmt.Sprintf(", Translate: %s.translators[set%s]", language, p.Kind.Set)
 	}
-	return "core.Array{" + fields + "}"
+	return "args.Array{" + fields + "}"
 }
 
 func (b *binder) buffer(i int, p api.Param) {
@@ -140,7 +140,10 @@ func (b *binder) describedInput(name, value string) {
 // object looks up a handle's object, in the shortest way for the handles that its kind commonly has.
 func (b *binder) object(i int, p api.Param) {
 	name, set, value, dialect := variable(p.Name), p.Kind.Set, arg(i), "c.dialects[frame.C]"
-	table, added := "p."+set+"s", value+"-c.offset"
+	table, added := "p.Objects."+set+"s", value+"-c.offset"
+	if set == "Request" {
+		table = "p.Requests"
+	}
 	if isReference(p) {
 		value, dialect = fmt.Sprint("value", i), language
 		added = fmt.Sprintf("%s.addedID(set%s, %s)", dialect, set, value)
@@ -154,15 +157,13 @@ func (b *binder) object(i int, p api.Param) {
 	case set == "Group":
 		find += fmt.Sprintf("\nif %[1]s == nil {\n%[1]s = %s.Defined(c.id(%s))\n}", name, table, value)
 	case set == "Comm":
-		find = fmt.Sprintf("var %[1]s *core.Comm\nswitch %s {\ncase c.world:\n%[1]s = p.Comms.Defined(std.COMM_WORLD)\n"+
-			"case c.self:\n%[1]s = p.Comms.Defined(std.COMM_SELF)\ndefault:\n%[1]s = p.Comms.Added(%[3]s)\n}", name, value, added)
+		find = fmt.Sprintf("var %[1]s *object.Comm\nswitch %s {\ncase c.world:\n%[1]s = p.Objects.Comms.Defined(std.COMM_WORLD)\n"+
+			"case c.self:\n%[1]s = p.Objects.Comms.Defined(std.COMM_SELF)\ndefault:\n%[1]s = p.Objects.Comms.Added(%[3]s)\n}", name, value, added)
 	default:
 		find = fmt.Sprintf("%s := %s.Get(c.id(%s))", name, table, value)
 	}
 	bad := name + " == nil"
-	if set == "Request" {
-		bad += " || !" + name + ".Live()"
-	} else if set == "Comm" && !b.function.IsLocal() {
+	if set == "Comm" && !b.function.IsLocal() {
 		bad += " || !" + name + ".Usable()"
 	}
 	if p.Nullable {

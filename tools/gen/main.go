@@ -64,7 +64,10 @@ func main() {
 	if err := checkF08(table); err != nil {
 		log.Fatal(err)
 	}
-	methods, err := readMethods("core")
+	methods, err := readMethods()
+	if err == nil {
+		err = methods.check(table)
+	}
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,50 +1,106 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"go/ast"
+	"go/build"
 	"go/parser"
 	"go/token"
-	"path/filepath"
+	"go/types"
+	"path"
+	"regexp"
+	"slices"
 	"strings"
+
+	"dunlin/tools/api"
 )
 
-// methods has, for each method of core.Process, whether each parameter is a pointer.
-type methods map[string][]bool
+// A method is what a function's binding calls in the core.
+type method struct {
+	selector string // from a core.Process, such as "Groups.GroupIncl"
+	pointers []bool // whether each parameter is a pointer
+}
 
-func readMethods(folder string) (methods, error) {
-	paths, err := filepath.Glob(filepath.Join(folder, "*.go"))
+// methods has them by name.
+type methods map[string]method
+
+// readMethods finds the methods of core.Process and of its fields whose comments say that they implement an MPI function.
+func readMethods() (methods, error) {
+	source, err := parser.ParseFile(token.NewFileSet(), "core/process.go", nil, parser.SkipObjectResolution)
 	if err != nil {
 		return nil, err
 	}
+	folders := map[string]string{}
+	for _, imported := range source.Imports {
+		folder := strings.TrimPrefix(strings.Trim(imported.Path.Value, `"`), "dunlin/")
+		folders[path.Base(folder)] = folder
+	}
 	found := methods{}
-	for _, path := range paths {
-		if strings.HasSuffix(path, "_test.go") {
-			continue
-		}
-		source, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
-		if err != nil {
-			return nil, err
-		}
-		for _, declaration := range source.Decls {
-			if f, ok := declaration.(*ast.FuncDecl); ok && f.Recv != nil && pointsTo(f.Recv.List[0].Type) == "Process" {
-				found[f.Name.Name] = []bool{}
-				for _, field := range f.Type.Params.List {
-					for range max(len(field.Names), 1) {
-						found[f.Name.Name] = append(found[f.Name.Name], pointsTo(field.Type) != "")
-					}
-				}
+	err = found.add("core", "Process", "")
+	for node := range ast.Preorder(source) {
+		if process, ok := node.(*ast.StructType); ok {
+			for _, field := range process.Fields.List {
+				err = errors.Join(err, found.addField(field, folders))
 			}
 		}
 	}
-	return found, nil
+	return found, err
 }
 
-// pointsTo returns T for the type *T, and otherwise "".
-func pointsTo(t ast.Expr) string {
-	if pointer, ok := t.(*ast.StarExpr); ok {
-		if name, ok := pointer.X.(*ast.Ident); ok {
-			return name.Name
+func (found methods) addField(field *ast.Field, folders map[string]string) error {
+	pkg, name, _ := strings.Cut(types.ExprString(field.Type), ".")
+	switch {
+	case len(field.Names) == 0:
+		return found.add(folders[pkg], name, "")
+	case field.Names[0].IsExported():
+		return found.add(folders[pkg], name, field.Names[0].Name+".")
+	}
+	return nil
+}
+
+var implements = regexp.MustCompile(`^\w+ implements (Open MPI's )?MPI`)
+
+// add reads the methods of one type.
+func (found methods) add(folder, receiver, prefix string) error {
+	pkg, err := build.ImportDir(folder, 0)
+	if err != nil {
+		return err
+	}
+	for _, name := range pkg.GoFiles {
+		source, err := parser.ParseFile(token.NewFileSet(), path.Join(folder, name), nil, parser.ParseComments|parser.SkipObjectResolution)
+		if err != nil {
+			return err
+		}
+		for _, declaration := range source.Decls {
+			f, ok := declaration.(*ast.FuncDecl)
+			if !ok || f.Recv == nil || types.ExprString(f.Recv.List[0].Type) != "*"+receiver || !implements.MatchString(f.Doc.Text()) {
+				continue
+			}
+			m := method{prefix + f.Name.Name, pointers(f.Type.Params)}
+			if other, taken := found[f.Name.Name]; taken {
+				return fmt.Errorf("%s and %s implement the same function", other.selector, m.selector)
+			}
+			found[f.Name.Name] = m
 		}
 	}
-	return ""
+	return nil
+}
+
+func pointers(params *ast.FieldList) (each []bool) {
+	for _, field := range params.List {
+		_, isPointer := field.Type.(*ast.StarExpr)
+		each = append(each, slices.Repeat([]bool{isPointer}, max(len(field.Names), 1))...)
+	}
+	return each
+}
+
+// check names the functions that have no method.
+func (found methods) check(table *api.API) (err error) {
+	for _, function := range coreFunctionsInC(table) {
+		if _, ok := found[function.Method]; !ok {
+			err = errors.Join(err, fmt.Errorf("%s needs a method %s in a part of core.Process, with the comment \"%[2]s implements %[1]s.\"", function.Name, function.Method))
+		}
+	}
+	return err
 }
