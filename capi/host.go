@@ -46,12 +46,11 @@ import (
 	"time"
 	"unsafe"
 
-	"dunlin/core/connect"
-	"dunlin/core/instance"
-
 	"dunlin/capi/frame"
 	"dunlin/capi/resident"
+	"dunlin/core/connect"
 	"dunlin/core/diag"
+	"dunlin/core/instance"
 	"dunlin/fabric/sys/futex"
 	"dunlin/fabric/sys/mem"
 )

@@ -7,20 +7,19 @@ import (
 	"strings"
 	"testing"
 
-	"dunlin/core"
-	. "dunlin/core/coretest"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"dunlin/core"
 	"dunlin/core/args"
 	"dunlin/core/check"
+	. "dunlin/core/coretest"
 	"dunlin/core/errs"
 	"dunlin/core/handle"
 	"dunlin/core/object"
 	"dunlin/core/request"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
-
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 // A planned collective is the same on every rank of a correct program.

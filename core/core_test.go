@@ -7,16 +7,15 @@ import (
 	"slices"
 	"testing"
 
-	"dunlin/core"
-	. "dunlin/core/coretest"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"dunlin/core"
 	"dunlin/core/args"
+	. "dunlin/core/coretest"
 	"dunlin/core/object"
 	"dunlin/core/request"
 	"dunlin/core/std"
-
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func TestCommunicatorsOnEverySize(t *testing.T) {

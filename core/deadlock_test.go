@@ -10,12 +10,13 @@ import (
 	"testing"
 	"time"
 
-	"dunlin/core"
-	. "dunlin/core/coretest"
+	"github.com/stretchr/testify/require"
 
+	"dunlin/core"
 	"dunlin/core/args"
 	"dunlin/core/boot"
 	"dunlin/core/connect"
+	. "dunlin/core/coretest"
 	"dunlin/core/errs"
 	"dunlin/core/group"
 	"dunlin/core/object"
@@ -24,8 +25,6 @@ import (
 	"dunlin/fabric/sim"
 	"dunlin/fabric/sys/futex"
 	"dunlin/fabric/sys/mem"
-
-	"github.com/stretchr/testify/require"
 )
 
 const testPace = 500 * time.Microsecond
@@ -60,6 +59,7 @@ type actor struct {
 	rank, size int
 	win        *object.Win
 	later      []*request.Request
+	sink       []int32
 }
 
 // A scene is one step of a program, which every rank runs in the same order.
@@ -73,7 +73,7 @@ func play(t *testing.T, size int, seed uint64, scenes []scene, tolerant bool) st
 	for rank, job := range boot.InProcess(size) {
 		ranks.Go(func() {
 			connection := &connect.Connection{Job: job, Fabric: ends[rank], Island: rank, Crowded: true, Offer: runtime.Gosched}
-			a := &actor{rank: rank, size: size}
+			a := &actor{rank: rank, size: size, sink: make([]int32, len(source))}
 			a.Process = core.New(reportingHost{Host{Env: env, Connection: connection}, reports, a, tolerant})
 			a.Diagnosis.DeadlockPace = testPace
 			a.Lock()
@@ -104,9 +104,9 @@ func play(t *testing.T, size int, seed uint64, scenes []scene, tolerant bool) st
 }
 
 // Nothing reads what is received here.
-var source, sink = make([]int32, 20000), make([]int32, 20000*64)
+var source = make([]int32, 20000)
 
-func (a *actor) room() *args.Data { return Ints(sink[a.rank*len(source):][:len(source)]) }
+func (a *actor) room() *args.Data { return Ints(a.sink) }
 
 func (a *actor) groupOf(rank int) *object.Group {
 	return &object.Group{Group: group.New([]group.Process{group.Process(rank)})}

@@ -6,16 +6,15 @@ import (
 	"slices"
 	"testing"
 
-	"dunlin/core"
-	. "dunlin/core/coretest"
+	"github.com/stretchr/testify/assert"
 
+	"dunlin/core"
 	"dunlin/core/args"
+	. "dunlin/core/coretest"
 	"dunlin/core/object"
 	"dunlin/core/request"
 	"dunlin/core/std"
 	"dunlin/fabric/sim"
-
-	"github.com/stretchr/testify/assert"
 )
 
 // A collectiveCall makes a request on the world. Each buffer has room for a block for every rank.

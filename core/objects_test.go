@@ -3,18 +3,17 @@ package core_test
 import (
 	"testing"
 
-	"dunlin/core"
-	. "dunlin/core/coretest"
+	"github.com/stretchr/testify/assert"
 
+	"dunlin/core"
 	"dunlin/core/args"
 	"dunlin/core/attr"
+	. "dunlin/core/coretest"
 	"dunlin/core/errs"
 	"dunlin/core/instance"
 	"dunlin/core/object"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
-
-	"github.com/stretchr/testify/assert"
 )
 
 func TestLocalCallsAllocateNothing(t *testing.T) {

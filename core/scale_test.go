@@ -7,16 +7,15 @@ import (
 	"testing"
 	"time"
 
-	"dunlin/core"
-	. "dunlin/core/coretest"
-
-	"dunlin/core/args"
-	"dunlin/core/boot"
-	"dunlin/fabric/sim"
-	"dunlin/fabric/sys/mem"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"dunlin/core"
+	"dunlin/core/args"
+	"dunlin/core/boot"
+	. "dunlin/core/coretest"
+	"dunlin/fabric/sim"
+	"dunlin/fabric/sys/mem"
 )
 
 // A cost is what a step of a job took.

@@ -64,7 +64,8 @@ func (p *Process) join(open func(connect.Alarms) error) error {
 		Joined: func(c *connect.Connection) {
 			p.Connection = c
 			p.Failure.Announce(c.Job, boot.SpawnInfoOf(c.Job).Socket)
-		}, Fail: p.Failure.Fail, Warn: p.Say,
+		},
+		Fail: p.Failure.Fail, Warn: p.Say,
 	}); err != nil {
 		return err
 	}
@@ -108,8 +109,7 @@ func (p *Process) open() error {
 	p.Engine = p2p.New(p2p.Config{
 		Fabric: p.Connection.Fabric, Peers: p.Connection.Job.Size(), Shared: &p.Shared,
 		WaitPolicy: p.waitPolicy(p.spin), Budget: p.budget,
-		Calling: &p.Calling, Aborted: p.Failure.FollowAbort,
-		Lost: p.Failure.Lost,
+		Calling: &p.Calling, Aborted: p.Failure.FollowAbort, Lost: p.Failure.Lost,
 	})
 	p.Diagnosis.Start()
 	if err := p.Objects.MakeWorld(); err != nil {

@@ -3,18 +3,17 @@ package core_test
 import (
 	"testing"
 
-	"dunlin/core"
-	. "dunlin/core/coretest"
+	"github.com/stretchr/testify/assert"
 
+	"dunlin/core"
 	"dunlin/core/args"
 	"dunlin/core/check"
+	. "dunlin/core/coretest"
 	"dunlin/core/errs"
 	"dunlin/core/object"
 	"dunlin/core/request"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
-
-	"github.com/stretchr/testify/assert"
 )
 
 // The tags of all but persistent collectives wrap early in every job: see p2p.NearWrap.

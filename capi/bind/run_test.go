@@ -6,15 +6,14 @@ import (
 	"slices"
 	"testing"
 
-	"dunlin/core/connect"
-	"dunlin/core/instance"
-	"dunlin/core/request"
-
 	"github.com/stretchr/testify/require"
 
 	"dunlin/capi/frame"
 	"dunlin/core"
 	"dunlin/core/boot"
+	"dunlin/core/connect"
+	"dunlin/core/instance"
+	"dunlin/core/request"
 	"dunlin/core/std"
 	"dunlin/fabric/sim"
 	"dunlin/fabric/sys/mem"

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"dunlin/core"
-
 	"dunlin/core/boot"
 	"dunlin/core/connect"
 	"dunlin/fabric/sim"

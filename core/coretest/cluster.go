@@ -5,13 +5,12 @@ import (
 	"sync"
 	"testing"
 
-	"dunlin/core"
+	"github.com/stretchr/testify/assert"
 
+	"dunlin/core"
 	"dunlin/core/boot"
 	"dunlin/core/connect"
 	"dunlin/fabric/sim"
-
-	"github.com/stretchr/testify/assert"
 )
 
 // A Cluster is a job on simulated hosts, which runs one step at a time and counts its traffic.

@@ -9,8 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"dunlin/core"
+	"github.com/stretchr/testify/assert"
 
+	"dunlin/core"
 	"dunlin/core/args"
 	"dunlin/core/boot"
 	"dunlin/core/connect"
@@ -21,11 +22,9 @@ import (
 	"dunlin/fabric/sim"
 	"dunlin/fabric/sys/futex"
 	"dunlin/fabric/sys/mem"
-
-	"github.com/stretchr/testify/assert"
 )
 
-// Host runs a rank as a goroutine. What it leaves to the nil Host, no test may need.
+// Host is the instance.Host of a rank that is a goroutine. What it leaves to the embedded nil, no test may need.
 type Host struct {
 	instance.Host
 	Connection *connect.Connection
@@ -33,21 +32,13 @@ type Host struct {
 }
 
 func (h Host) Get(name string) string { return h.Env[name] }
-
 func (Host) Started() {}
-
 func (Host) Finished() {}
-
 func (Host) Reached(instance.Milestone) {}
-
 func (Host) OpensSessions() bool { return false }
-
 func (Host) Threads() int { return 1 }
-
 func (Host) Print(text string) { panic(text) }
-
 func (Host) Flush() {}
-
 func (Host) Exit(status int) { panic(fmt.Sprint("exit ", status)) }
 
 func (h Host) Connect(alarms connect.Alarms) (*connect.Connection, error) {

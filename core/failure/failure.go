@@ -1,4 +1,4 @@
-// Package failure decides when a job must end, and ends it. Every way to that leads through Part.EndJob or
+// Package failure ends a job, and says why. Every way to that leads through Part.EndJob or
 // Part.FollowAbort, on any thread and with or without the lock.
 package failure
 
@@ -28,12 +28,12 @@ func New(inst *instance.Instance, objects *object.Tables) Part {
 	return Part{inst: inst, objects: objects, BeforeExit: func() {}, overlapReport: new(sync.Once)}
 }
 
-// Lost is the one policy for a peer that a fabric can no longer reach: the job ends.
+// Lost ends the job for a peer that the engine cannot connect to, or cannot understand.
 func (p *Part) Lost(peer fabric.Peer, cause error) {
 	p.Fail(fmt.Errorf("cannot talk to %s: %w", p.inst.NameOf(peer), cause))
 }
 
-// Fail ends the job for a fabric. That a peer has gone is only an effect, which Dunlin's mpiexec reports
+// Fail ends the job for a fabric, once fabric/control has decided that it must. That a peer has gone is only an effect, which Dunlin's mpiexec reports
 // if it knows of no cause.
 func (p *Part) Fail(cause error) {
 	if _, gone := errors.AsType[fabric.Gone](cause); gone {

@@ -3,16 +3,15 @@ package lenience_test
 import (
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"dunlin/core"
 	. "dunlin/core/coretest"
-
 	"dunlin/core/errs"
 	"dunlin/core/object"
 	"dunlin/core/request"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
-
-	"github.com/stretchr/testify/assert"
 )
 
 func TestAliasedBuffersAreRefusedOnlyWhereErrorsReturn(t *testing.T) {

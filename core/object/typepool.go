@@ -52,7 +52,7 @@ func (pool *typePool) takeSame(draft datatype.Draft) *Datatype {
 	return t
 }
 
-// takenext returns the owner of next's memory.
+// takeNext returns the owner of next's memory.
 func (pool *typePool) takeNext() *Datatype {
 	last := len(pool.blank) - 1
 	t := pool.blank[last]

@@ -5,18 +5,17 @@ import (
 	"slices"
 	"testing"
 
-	"dunlin/core"
-	. "dunlin/core/coretest"
+	"github.com/stretchr/testify/assert"
 
+	"dunlin/core"
 	"dunlin/core/args"
+	. "dunlin/core/coretest"
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/object"
 	"dunlin/core/request"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
-
-	"github.com/stretchr/testify/assert"
 )
 
 // A layout is a datatype of ints, with the indices that it takes.

@@ -5,13 +5,12 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"dunlin/core"
 	. "dunlin/core/coretest"
-
 	"dunlin/core/request"
 	"dunlin/fabric/sim"
-
-	"github.com/stretchr/testify/assert"
 )
 
 // manyReceives has rank 1 send in the given order of tags, and rank 0 finish its receives as it likes.

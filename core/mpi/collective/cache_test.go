@@ -8,20 +8,19 @@ import (
 	"slices"
 	"testing"
 
-	"dunlin/core"
-	. "dunlin/core/coretest"
-	"dunlin/core/mpi/collective"
+	"github.com/stretchr/testify/assert"
 
+	"dunlin/core"
 	"dunlin/core/args"
+	. "dunlin/core/coretest"
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/handle"
+	"dunlin/core/mpi/collective"
 	"dunlin/core/object"
 	"dunlin/core/request"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
-
-	"github.com/stretchr/testify/assert"
 )
 
 // A repeater makes a few calls again and again, while their buffers move and their arrays and objects change.

@@ -7,16 +7,15 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"dunlin/core"
 	. "dunlin/core/coretest"
-
 	"dunlin/core/errs"
 	"dunlin/core/handle"
 	"dunlin/core/object"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
-
-	"github.com/stretchr/testify/assert"
 )
 
 func dawdle(random *rand.Rand) {

@@ -7,10 +7,11 @@ import (
 	"slices"
 	"testing"
 
-	"dunlin/core"
-	. "dunlin/core/coretest"
+	"github.com/stretchr/testify/assert"
 
+	"dunlin/core"
 	"dunlin/core/args"
+	. "dunlin/core/coretest"
 	"dunlin/core/errs"
 	"dunlin/core/handle"
 	"dunlin/core/object"
@@ -18,8 +19,6 @@ import (
 	"dunlin/fabric"
 	"dunlin/fabric/shm"
 	"dunlin/fabric/sys/mem"
-
-	"github.com/stretchr/testify/assert"
 )
 
 // Each window has a stripe that only one origin uses, for each origin, and then cells that all add to.

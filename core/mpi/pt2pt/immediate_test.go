@@ -5,18 +5,17 @@ import (
 	"slices"
 	"testing"
 
-	"dunlin/core"
-	. "dunlin/core/coretest"
+	"github.com/stretchr/testify/assert"
 
+	"dunlin/core"
 	"dunlin/core/args"
 	"dunlin/core/boot"
 	"dunlin/core/connect"
+	. "dunlin/core/coretest"
 	"dunlin/core/errs"
 	"dunlin/core/p2p/p2ptest"
 	"dunlin/core/request"
 	"dunlin/core/std"
-
-	"github.com/stretchr/testify/assert"
 )
 
 // alone runs a job of one rank, which talks to itself through a ring.
