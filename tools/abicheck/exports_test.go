@@ -14,6 +14,7 @@ import (
 )
 
 func dynamicSymbols(t *testing.T, path string, defined bool) map[string]elf.Symbol {
+	mpitest.CheckNeeds(t, path)
 	library, err := elf.Open(path)
 	require.NoError(t, err, "run make test")
 	defer library.Close()

@@ -66,7 +66,12 @@ func TestEveryKernelRunsOnDunlin(t *testing.T) {
 			continue
 		}
 		p.rounds, p.budget = 1, time.Microsecond
-		require.NoError(t, p.compare(t.Context(), options{printOnly: true}, dir, []mpitest.MPI{mpitest.Dunlin()}), p.name)
+		t.Run(p.name, func(t *testing.T) {
+			if p.name == "imb" {
+				mpitest.IntelMPI().Require(t)
+			}
+			require.NoError(t, p.compare(t.Context(), options{printOnly: true}, dir, []mpitest.MPI{mpitest.Dunlin()}))
+		})
 	}
 	for i, soname := range []string{"libmpi.so.12", "libmpi.so.40", "libmpi_abi.so.1"} {
 		k, err := buildKernels(t.Context(), frontEnds()[i], dir)
@@ -81,6 +86,7 @@ func TestEveryKernelRunsOnDunlin(t *testing.T) {
 }
 
 func TestANarrowedRunAcrossHostsPrintsAndLeavesThePage(t *testing.T) {
+	mpitest.Root.Check(t)
 	program := filepath.Join(t.TempDir(), "bench")
 	mpitest.Run(t, mpitest.Command{Args: []string{"go", "build", "-o", program}}).RequireSuccess(t)
 	page := func() string {

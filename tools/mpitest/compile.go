@@ -58,7 +58,7 @@ var compiled sync.Map // output path -> func() error
 // a test run, and returns the absolute path of the result, in the build tree.
 func Compile(t testing.TB, m MPI, source string, flags ...string) string {
 	t.Helper()
-	checkNeeds(t, slices.Concat(m.Launcher, m.Env, flags)...)
+	CheckNeeds(t, slices.Concat(m.Launcher, m.Env, flags)...)
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %q", absolute(source), flags))
 	name := strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))
 	output := BuildPath("test", m.ID, fmt.Sprintf("%x", key[:6]), name)

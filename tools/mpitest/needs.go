@@ -118,8 +118,8 @@ func (n Need) leaveOut(test string) error {
 	return err
 }
 
-// checkNeeds checks for the needs that the words of a command show.
-func checkNeeds(t T, words ...string) {
+// CheckNeeds checks for the needs that the words of a command show.
+func CheckNeeds(t T, words ...string) {
 	t.Helper()
 	underPeers := regexp.MustCompile(regexp.QuoteMeta(PeersPath()) + `/(\w+)`)
 	for _, match := range underPeers.FindAllStringSubmatch(strings.Join(words, " "), -1) {
@@ -133,7 +133,7 @@ func checkNeeds(t T, words ...string) {
 // Require ends the test unless m is installed.
 func (m MPI) Require(t T) {
 	t.Helper()
-	checkNeeds(t, slices.Concat(m.Launcher, m.Env)...)
+	CheckNeeds(t, slices.Concat(m.Launcher, m.Env)...)
 	if err := m.Installed(); err != nil {
 		t.Fatalf("%v", err)
 	}

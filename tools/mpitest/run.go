@@ -124,7 +124,7 @@ func shellStatus(state *os.ProcessState) int {
 // Run runs c, and fails the test if it cannot start or does not end in time.
 func Run(t T, c Command) Result {
 	t.Helper()
-	checkNeeds(t, slices.Concat(c.Args, c.Env)...)
+	CheckNeeds(t, slices.Concat(c.Args, c.Env)...)
 	result, err := c.Run(t.Context())
 	if err != nil {
 		t.Fatalf("%v\n%v", err, result)
@@ -159,7 +159,7 @@ func tail(text string) string {
 // such as "install the Debian package netpipe-mpich2".
 func RequireProgram(t T, name, advice string) string {
 	t.Helper()
-	checkNeeds(t, name)
+	CheckNeeds(t, name)
 	path, err := exec.LookPath(name)
 	if err != nil {
 		t.Fatalf("%v: %s", err, advice)
