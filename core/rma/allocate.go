@@ -38,7 +38,7 @@ func (w *Window) allocate(infos []memberInfo, config Config) error {
 	}
 	first := &infos[near[0]]
 	if w.mapTogether(infos, near, func(size int) ([]byte, func(), error) {
-		memory, err := config.Borrow(first.loan, size)
+		memory, err := config.Borrow(first.file, size)
 		return memory, nil, err
 	}) == nil {
 		return nil

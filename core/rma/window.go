@@ -38,8 +38,8 @@ type Config struct {
 	// MayShare allows a window to use shared memory where the program has not asked for it.
 	MayShare bool
 	// Lend makes a file that the domain's ranks can map with Borrow, until end is called.
-	Lend   func() (loan fabric.Loan, end func())
-	Borrow func(loan fabric.Loan, size int) ([]byte, error)
+	Lend   func() (file fabric.Loan, end func())
+	Borrow func(file fabric.Loan, size int) ([]byte, error)
 	// Share is for where that fails. It maps the same memory for that many ranks with one token. Once all have it, they call done.
 	Share func(token string, ranks, size int) (memory []byte, done func(), err error)
 	// Network reaches the memory of other hosts.
@@ -94,7 +94,7 @@ type memberInfo struct {
 	isolated   bool // it uses no shared memory
 	hasRDMA    bool
 	token      [26]byte // for Config.Share
-	loan       fabric.Loan
+	file       fabric.Loan
 }
 
 // New makes a window. It is collective over parent.
@@ -107,7 +107,7 @@ func New(parent *comm.Comm, spec Spec, config Config) (*Window, error) {
 	own := memberInfo{size: spec.Size, unit: spec.Unit, domain: int32(config.SharedDomain), contiguous: spec.Contiguous, isolated: !config.MayShare, hasRDMA: config.Network.Remote != nil}
 	if w.isAllocated() && parent.Size() > 1 {
 		var end func()
-		own.loan, end = config.Lend()
+		own.file, end = config.Lend()
 		defer end()
 		copy(own.token[:], rand.Text())
 	}
