@@ -11,22 +11,20 @@ import (
 
 var errBadBuffer = errors.New("the buffer of a message is not all valid memory: check its address, count and datatype")
 
-// lose reports that traffic with a peer has failed, and returns the error for its transfers.
-func (f *Fabric) lose(p fabric.Peer, host string, cause error) error {
-	badBuffer := errors.Is(cause, unix.EFAULT)
-	if badBuffer {
-		cause = errBadBuffer
-	}
-	err := fmt.Errorf("cannot talk to %s: %w", f.describe(p, host), cause)
+// lose reports that traffic with a peer has failed.
+func (f *Fabric) lose(p fabric.Peer, host string, cause error) {
 	switch g := f.interJob; {
-	case badBuffer:
-		f.Failed(err)
+	case errors.Is(cause, unix.EFAULT):
+		f.Failed(f.cannotTalk(p, host, errBadBuffer))
 	case g != nil:
 		g.lose(g.remote(p), cause)
 	default:
-		f.Lost(p, err)
+		f.Lost(p, f.cannotTalk(p, host, cause))
 	}
-	return err
+}
+
+func (f *Fabric) cannotTalk(p fabric.Peer, host string, cause error) error {
+	return fmt.Errorf("cannot talk to %s: %w", f.describe(p, host), cause)
 }
 
 func (f *Fabric) describe(p fabric.Peer, host string) string {

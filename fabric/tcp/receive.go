@@ -293,11 +293,12 @@ func (f *Fabric) hangUp(l *link, cause error) {
 	case f.interJob != nil && errors.Is(cause, io.EOF) && f.interJob.endsIdle(l):
 		return
 	case hungUp(cause):
-		cause = f.lose(l.peer, l.host, fabric.Symptom{Cause: fabric.ErrVanished})
+		cause = fabric.Symptom{Cause: fabric.ErrVanished}
+		fallthrough
 	default:
-		cause = f.lose(l.peer, l.host, cause)
+		f.lose(l.peer, l.host, cause)
 	}
-	f.end(l, cause)
+	f.end(l, f.cannotTalk(l.peer, l.host, cause))
 }
 
 func (f *Fabric) dropInput(l *link) {
