@@ -87,13 +87,13 @@ func (host) Unset(name string) {
 }
 
 // Connect may go on beside the program once it has joined, and then must not race with its setenv calls.
-func (h host) Connect(alarms connect.Alarms) (*connect.Connection, error) {
-	env, joined := &frozenEnv{host: h}, alarms.Joined
-	alarms.Joined = func(c *connect.Connection) {
+func (h host) Connect(callbacks connect.Callbacks) (*connect.Connection, error) {
+	env, joined := &frozenEnv{host: h}, callbacks.Joined
+	callbacks.Joined = func(c *connect.Connection) {
 		env.freeze()
 		joined(c)
 	}
-	return connect.Open(env, alarms)
+	return connect.Open(env, callbacks)
 }
 
 type frozenEnv struct {

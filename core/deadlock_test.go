@@ -72,7 +72,7 @@ func play(t *testing.T, size int, seed uint64, scenes []scene, tolerant bool) st
 	var ranks sync.WaitGroup
 	for rank, job := range boot.InProcess(size) {
 		ranks.Go(func() {
-			connection := &connect.Connection{Job: job, Fabric: ends[rank], Island: rank, Crowded: true, Offer: runtime.Gosched}
+			connection := &connect.Connection{Job: job, Fabric: ends[rank], MemoryDomain: rank, Crowded: true, Yield: runtime.Gosched}
 			a := &actor{rank: rank, size: size, sink: make([]int32, len(source))}
 			a.Process = core.New(reportingHost{Host{Env: env, Connection: connection}, reports, a, tolerant})
 			a.Diagnosis.DeadlockPace = testPace

@@ -67,7 +67,7 @@ func (p *Process) removeUser() {
 func (p *Process) finalBarrier(stay bool) (anyStays bool, err error) {
 	// No peer can leave before this rank enters the barrier, or without what it sends there. So once the
 	// earlier calls are through, one that is refused has failed, even if nobody receives their messages.
-	if p.Connection.Networked {
+	if p.Connection.Networked() {
 		p.Engine.Wait(p.Connection.Connected)
 	}
 	// A rank has finished the receives that it can know of when it gets here, so after the barrier

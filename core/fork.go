@@ -13,7 +13,7 @@ func (p *Process) Forked() {
 	p.Page = nil
 	p.Diagnosis.Forked()
 	if p.Connection != nil {
-		p.Connection = &connect.Connection{Job: childsJob{p.Connection.Job}, Island: p.Connection.Island}
+		p.Connection = &connect.Connection{Job: childsJob{p.Connection.Job}, MemoryDomain: p.Connection.MemoryDomain}
 	}
 	p.Unlock()
 }

@@ -43,7 +43,7 @@ func threadLevelOf(hints *object.Info) (int, error) {
 // SessionFinalize implements MPI_Session_finalize. It waits only for what this rank has sent.
 func (p *Process) SessionFinalize(s *object.Session) error {
 	if p.Engine != nil {
-		p.Engine.Wait(func() bool { return s.OrphanSends == 0 && (!p.Connection.Networked || p.Connection.Connected()) })
+		p.Engine.Wait(func() bool { return s.OrphanSends == 0 && p.Connection.Connected() })
 	}
 	for f := range p.Objects.Files.All {
 		if f.Owner != nil && f.Owner.Session == s {

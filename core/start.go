@@ -51,7 +51,7 @@ func (p *Process) InitThread(required int) (provided int, err error) {
 }
 
 // join makes the process a rank, and defines what needs no other rank.
-func (p *Process) join(open func(connect.Alarms) error) error {
+func (p *Process) join(open func(connect.Callbacks) error) error {
 	if p.Connection != nil {
 		return errs.New(std.ERR_OTHER, "an earlier attempt to start MPI failed")
 	}
@@ -60,7 +60,7 @@ func (p *Process) join(open func(connect.Alarms) error) error {
 	spin, spinErr := settings.SpinMicroseconds.Read(p.Host.Get)
 	debugErr := p.Diagnosis.ReadSettings()
 	stay, stayErr := settings.LateSessions.Read(p.Host.Get)
-	if err := open(connect.Alarms{
+	if err := open(connect.Callbacks{
 		Joined: func(c *connect.Connection) {
 			p.Connection = c
 			p.Failure.Announce(c.Job, boot.SpawnInfoOf(c.Job).Socket)
@@ -80,20 +80,20 @@ func (p *Process) join(open func(connect.Alarms) error) error {
 	return nil
 }
 
-func (p *Process) connect(alarms connect.Alarms) (err error) {
-	p.Connection, err = p.Host.Connect(alarms)
+func (p *Process) connect(callbacks connect.Callbacks) (err error) {
+	p.Connection, err = p.Host.Connect(callbacks)
 	return err
 }
 
 // connectInBackground returns once the launcher has answered. That happens on the calling thread, which may hold
 // the dynamic loader's lock.
-func (p *Process) connectInBackground(alarms connect.Alarms) error {
-	note := alarms.Joined
-	alarms.Joined = func(c *connect.Connection) {
+func (p *Process) connectInBackground(callbacks connect.Callbacks) error {
+	note := callbacks.Joined
+	callbacks.Joined = func(c *connect.Connection) {
 		note(c)
-		c.OpenInBackground(alarms.Fail)
+		c.OpenInBackground(callbacks.Fail)
 	}
-	return p.connect(alarms)
+	return p.connect(callbacks)
 }
 
 // open waits for the fabrics, and starts the traffic if this is the first to need it.
@@ -120,7 +120,7 @@ func (p *Process) open() error {
 }
 
 func (p *Process) waitPolicy(polling time.Duration) p2p.WaitPolicy {
-	policy := p2p.WaitPolicy{Yield: polling, Offer: p.Connection.Offer, Sleep: p.Host.Sleep}
+	policy := p2p.WaitPolicy{Yield: polling, Offer: p.Connection.Yield, Sleep: p.Host.Sleep}
 	if !p.Connection.Crowded {
 		// Past this, a yield adds little to the wait, and helps if the host is busier than it looks.
 		policy.Spin = min(polling, 50*time.Microsecond)

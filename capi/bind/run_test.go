@@ -31,9 +31,9 @@ func (loneHost) Threads() int               { return 1 }
 func (loneHost) Print(text string)          { panic(text) }
 func (loneHost) Flush()                     {}
 
-func (loneHost) Connect(alarms connect.Alarms) (*connect.Connection, error) {
-	c := &connect.Connection{Job: boot.InProcess(1)[0], Fabric: sim.New(1, 0)[0], Crowded: true, Offer: runtime.Gosched}
-	alarms.Joined(c)
+func (loneHost) Connect(callbacks connect.Callbacks) (*connect.Connection, error) {
+	c := &connect.Connection{Job: boot.InProcess(1)[0], Fabric: sim.New(1, 0)[0], Crowded: true, Yield: runtime.Gosched}
+	callbacks.Joined(c)
 	return c, nil
 }
 

@@ -4,35 +4,48 @@ package connect
 import (
 	"dunlin/core/boot"
 	"dunlin/fabric"
+	"dunlin/fabric/choice"
+	"dunlin/fabric/control"
+	"dunlin/fabric/interjob"
+	"dunlin/fabric/router"
+	"dunlin/fabric/shm"
+	"dunlin/fabric/tcp"
 )
 
-// A Connection is a process's place in its job.
+// A Connection is a process's place in its job. A test fills in the exported fields that it needs.
 type Connection struct {
-	Job    boot.Job
-	Fabric fabric.Fabric
-	// Carriers are the fabrics that Fabric consists of.
-	Carriers []fabric.Fabric
-	// Island is the lowest rank that can share memory with this one.
-	Island int
-	// Borrow and Share are rma.Place's.
-	Borrow func(loan fabric.Loan, size int) ([]byte, error)
-	Share  func(token string, ranks, size int) (memory []byte, done func(), err error)
+	Job boot.Job
+	// Fabric reaches every peer. It is the one of Fabrics, or a router over them.
+	Fabric  fabric.Fabric
+	Fabrics []fabric.Fabric
+
+	// MemoryDomain is the lowest rank that can share memory with this one.
+	MemoryDomain int
+	// UsesSharedMemory is set if the settings let messages, and so windows, use that memory.
+	UsesSharedMemory bool
+	// MapFile and MapByToken give a window its shared memory, as package shm's do.
+	MapFile    func(file fabric.SharedFile, size int) ([]byte, error)
+	MapByToken func(token string, ranks, size int) (memory []byte, done func(), err error)
+
 	// Crowded is set when ranks must share processors.
 	Crowded bool
-	// Networked is set when some peers have no rings.
-	Networked bool
-	// Connected reports whether every peer that was called has answered. It is set if Networked is.
-	Connected func() bool
-	// Offer lets other threads run.
-	Offer func()
-	// HasRings reports whether a peer shares memory with this process. It is nil if none does.
-	HasRings func(fabric.Peer) bool
+	// Yield lets other threads run.
+	Yield func()
 
-	networks
+	callbacks Callbacks
+
+	// Any of these may be nil.
+	opening  *opening // if the fabrics open in the background
+	control  *control.Control
+	router   *router.Router
+	local    *shm.Fabric
+	devices  *choice.Devices
+	tcp      *tcp.Fabric // serves every rank that nothing better does
+	interJob interjob.Network
 }
 
-// Alarms is how fabrics speak up, from any thread and without the lock.
-type Alarms struct {
+// Callbacks are how the opening and the fabrics reach the process, from any thread and without its lock.
+type Callbacks struct {
 	// Joined comes before the others, with a connection that is still being made.
 	Joined func(*Connection)
 	// Fail ends the job.
@@ -40,7 +53,7 @@ type Alarms struct {
 	Warn func(string)
 }
 
-// OpenInBackground, called from Alarms.Joined, makes Open return as soon as the launcher has answered.
+// OpenInBackground, called from Callbacks.Joined, makes Open return as soon as the launcher has answered.
 func (c *Connection) OpenInBackground(fail func(error)) { c.opening = newOpening(fail) }
 
 // InBackground reports whether the fabrics must be awaited.

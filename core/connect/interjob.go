@@ -12,7 +12,7 @@ import (
 
 // OpenInterJob adds the network to other jobs, and returns the key by which they know this one.
 // Settings that allow no network still let it reach the jobs on this host.
-func (c *Connection) OpenInterJob(getenv func(string) string, alarms Alarms) (key interjob.JobKey, _ error) {
+func (c *Connection) OpenInterJob(getenv func(string) string) (key interjob.JobKey, _ error) {
 	limit.WantDescriptors(descriptorsToStart)
 	token, err := shm.JobToken(c.Job)
 	if err != nil {
@@ -31,11 +31,14 @@ func (c *Connection) OpenInterJob(getenv func(string) string, alarms Alarms) (ke
 	if err != nil {
 		return key, err
 	}
-	network, err := tcp.OpenInterJob(c.Job, key, tcp.Options{Config: config, Control: c.control(alarms), Warn: alarms.Warn})
+	network, err := tcp.OpenInterJob(c.Job, key, tcp.Options{Config: config, Control: c.ensureControl(), Warn: c.callbacks.Warn})
 	if err != nil {
 		return key, err
 	}
-	c.InterJob = network
+	c.interJob = network
 	c.addNetwork(network)
 	return key, nil
 }
+
+// InterJob returns the network that OpenInterJob has added.
+func (c *Connection) InterJob() interjob.Network { return c.interJob }

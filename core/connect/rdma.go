@@ -13,7 +13,7 @@ func (c *Connection) RDMA() rma.Network {
 	}
 	best := c.devices.Open[0]
 	return rma.Network{Remote: best.Capabilities().OneSided, Reaches: func(peer fabric.Peer) bool {
-		via, _ := c.Router.Via(peer) // a message to the peer reports the error
+		via, _ := c.router.Via(peer) // a message to the peer reports the error
 		return via == best
 	}}
 }

@@ -47,7 +47,7 @@ func FirstAlarm(hosts []int, seed uint64, thorough func(rank int) bool, body fun
 		if thorough(rank) {
 			h.Env["DUNLIN_CHECK"] = "1"
 		}
-		h.Connection = &connect.Connection{Job: job, Fabric: ends[rank], Crowded: true, Offer: h.offer}
+		h.Connection = &connect.Connection{Job: job, Fabric: ends[rank], Crowded: true, Yield: h.offer}
 		ranks.Go(func() {
 			defer func() {
 				if h.dead.Load() { // if that was on its progress thread, this one has run on as no real process would

@@ -44,9 +44,9 @@ var NeverSleep = map[string]string{"DUNLIN_DEADLOCK": "off", "DUNLIN_SPIN_US": "
 
 // ClusterRank returns a rank that has not called MPI_Init.
 func ClusterRank(job boot.Job, end *sim.End) *core.Process {
-	c := &connect.Connection{Job: job, Fabric: end, Crowded: true, Offer: runtime.Gosched}
-	for job.Host(c.Island) != job.Host(job.Rank()) {
-		c.Island++
+	c := &connect.Connection{Job: job, Fabric: end, Crowded: true, Yield: runtime.Gosched}
+	for job.Host(c.MemoryDomain) != job.Host(job.Rank()) {
+		c.MemoryDomain++
 	}
 	return core.New(Host{Env: NeverSleep, Connection: c})
 }

@@ -41,8 +41,8 @@ func (Host) Print(text string) { panic(text) }
 func (Host) Flush() {}
 func (Host) Exit(status int) { panic(fmt.Sprint("exit ", status)) }
 
-func (h Host) Connect(alarms connect.Alarms) (*connect.Connection, error) {
-	alarms.Joined(h.Connection)
+func (h Host) Connect(callbacks connect.Callbacks) (*connect.Connection, error) {
+	callbacks.Joined(h.Connection)
 	return h.Connection, nil
 }
 
@@ -61,7 +61,7 @@ func RunJob(t *testing.T, size int, seed uint64, body func(p *core.Process, worl
 	var ranks sync.WaitGroup
 	for rank, job := range boot.InProcess(size) {
 		ranks.Go(func() {
-			p := core.New(Host{Env: env, Connection: &connect.Connection{Job: job, Fabric: ends[rank], Crowded: true, Offer: runtime.Gosched}})
+			p := core.New(Host{Env: env, Connection: &connect.Connection{Job: job, Fabric: ends[rank], Crowded: true, Yield: runtime.Gosched}})
 			p.Diagnosis.DeadlockPace = time.Millisecond // so that every test would meet a false alarm
 			p.Lock()
 			defer p.Unlock()

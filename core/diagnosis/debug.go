@@ -20,8 +20,8 @@ func (p *Part) DebugStart() {
 		return
 	}
 	var fabrics []string
-	for _, carrier := range p.inst.Connection.Carriers {
-		fabrics = append(fabrics, carrier.Name())
+	for _, f := range p.inst.Connection.Fabrics {
+		fabrics = append(fabrics, f.Name())
 	}
 	host, _ := os.Hostname()
 	var cpus unix.CPUSet
@@ -34,9 +34,9 @@ func (p *Part) debugTraffic() {
 	if p.debugLevel < 2 {
 		return
 	}
-	for _, carrier := range p.inst.Connection.Carriers {
-		bytes, peers := carrier.Traffic()
-		p.inst.Say(fmt.Sprintf("sent over %s: bytes=%d peers=%d", carrier.Name(), bytes, peers))
+	for _, f := range p.inst.Connection.Fabrics {
+		bytes, peers := f.Traffic()
+		p.inst.Say(fmt.Sprintf("sent over %s: bytes=%d peers=%d", f.Name(), bytes, peers))
 	}
 }
 

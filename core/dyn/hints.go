@@ -101,8 +101,8 @@ func parseTriplet(text string) (first, last, stride int, ok bool) {
 	return first, last, stride, stride > 0 && first <= last
 }
 
-// Patience returns how long MPI_Comm_connect waits to be accepted.
-func Patience(hints Hints, usual time.Duration) (time.Duration, error) {
+// Timeout returns how long MPI_Comm_connect waits to be accepted.
+func Timeout(hints Hints, usual time.Duration) (time.Duration, error) {
 	text, found := hints("timeout")
 	if !found {
 		return usual, nil

@@ -10,18 +10,18 @@ import (
 	"dunlin/core/std"
 )
 
-// A Swap is how the roots of two groups give each other one message.
-type Swap func(ours []byte) (theirs []byte, err error)
+// An Exchange is how the roots of two groups give each other one message.
+type Exchange func(ours []byte) (theirs []byte, err error)
 
-// Meet makes an intercommunicator between c's group and the one whose root swap leads to.
-// It is collective. Only the root calls swap, and every rank gets its error.
-func (d *Directory) Meet(c *comm.Comm, root int, swap Swap) (*comm.Comm, error) {
+// Meet makes an intercommunicator between c's group and the one whose root exchange leads to.
+// It is collective. Only the root calls exchange, and every rank gets its error.
+func (d *Directory) Meet(c *comm.Comm, root int, exchange Exchange) (*comm.Comm, error) {
 	d.sweep()
 	made, err := c.Blank()
 	if err != nil {
 		return nil, err
 	}
-	if err = d.introduce(c, made, root, swap); err == nil {
+	if err = d.introduce(c, made, root, exchange); err == nil {
 		err = d.Settle(made)
 	}
 	if err != nil {
@@ -31,7 +31,7 @@ func (d *Directory) Meet(c *comm.Comm, root int, swap Swap) (*comm.Comm, error) 
 	return made, nil
 }
 
-func (d *Directory) introduce(c, made *comm.Comm, root int, swap Swap) error {
+func (d *Directory) introduce(c, made *comm.Comm, root int, exchange Exchange) error {
 	own := d.own
 	own.context = made.ID
 	ours, err := comm.Allgather(c, own)
@@ -40,7 +40,7 @@ func (d *Directory) introduce(c, made *comm.Comm, root int, swap Swap) error {
 	}
 	var message []byte
 	if int(c.Rank) == root {
-		if message, err = swap(comm.Bytes(ours)); err == nil && (len(message) == 0 || len(message)%int(unsafe.Sizeof(own)) != 0) {
+		if message, err = exchange(comm.Bytes(ours)); err == nil && (len(message) == 0 || len(message)%int(unsafe.Sizeof(own)) != 0) {
 			err = errs.New(std.ERR_OTHER, "the other side runs another release of Dunlin")
 		}
 	}

@@ -42,7 +42,7 @@ func (d *Directory) ClosePort(name string) error {
 	return nil
 }
 
-// Accept is the Swap of MPI_Comm_accept.
+// Accept is the Exchange of MPI_Comm_accept.
 func (d *Directory) Accept(name string, ours []byte) ([]byte, error) {
 	port := d.ports[name]
 	if port == nil {
@@ -51,22 +51,22 @@ func (d *Directory) Accept(name string, ours []byte) ([]byte, error) {
 	return d.await(port.Accept(ours))
 }
 
-// Call is the Swap of MPI_Comm_connect.
+// Call is the Exchange of MPI_Comm_connect.
 func (d *Directory) Call(name string, timeout time.Duration, ours []byte) ([]byte, error) {
 	return d.await(d.Network.Call(name, ours, timeout))
 }
 
 // await blames no argument, since a message must not show a port's secret.
-func (d *Directory) await(swap interjob.Exchange) ([]byte, error) {
-	d.Engine.Wait(swap.Done)
-	theirs, err := swap.Result()
+func (d *Directory) await(exchange interjob.Exchange) ([]byte, error) {
+	d.Engine.Wait(exchange.Done)
+	theirs, err := exchange.Result()
 	if err != nil {
 		return nil, errs.New(std.ERR_PORT, "port_name: %v", err)
 	}
 	return theirs, nil
 }
 
-// Join is the Swap of MPI_Comm_join. Each side writes the name of a port on the socket, and the lower one is used.
+// Join is the Exchange of MPI_Comm_join. Each side writes the name of a port on the socket, and the lower one is used.
 func (d *Directory) Join(socket int, timeout time.Duration, ours []byte) ([]byte, error) {
 	name := d.OpenPort()
 	defer func() { _ = d.ClosePort(name) }() // it is open
@@ -97,15 +97,15 @@ func (d *Directory) Join(socket int, timeout time.Duration, ours []byte) ([]byte
 
 // awaitJoiner gives up if the other end goes away, or cannot reach this one.
 func (d *Directory) awaitJoiner(socket int, name string, timeout time.Duration, ours []byte) ([]byte, error) {
-	swap, deadline := d.ports[name].Accept(ours), limit.New(timeout)
+	exchange, deadline := d.ports[name].Accept(ours), limit.New(timeout)
 	d.Engine.Wait(func() bool {
-		return swap.Done() || d.ready(socket, unix.POLLRDHUP) || timeout > 0 && deadline.Expired()
+		return exchange.Done() || d.ready(socket, unix.POLLRDHUP) || timeout > 0 && deadline.Expired()
 	})
-	if !swap.Done() {
+	if !exchange.Done() {
 		return nil, errs.New(std.ERR_PORT, "the process at the other end of the socket has ended or is stopped, or no path leads from it to this one "+
 			"(%s sets how long to wait, and 0 waits for ever)", settings.ConnectSeconds.Name)
 	}
-	return swap.Result()
+	return exchange.Result()
 }
 
 // ready reports whether a descriptor has an event or an error. That wakes nobody, so the next sleep is short.

@@ -21,7 +21,7 @@ import (
 // A Launcher is the mpiexec to start, in a process that is not a rank of one.
 type Launcher func() (path string, env []string)
 
-// Spawn is the Swap of MPI_Comm_spawn. The new job calls the port in its MPI_Init.
+// Spawn is the Exchange of MPI_Comm_spawn. The new job calls the port in its MPI_Init.
 func (d *Directory) Spawn(programs []pmi.Program, launcher Launcher, ours []byte) ([]byte, error) {
 	request := pmi.Spawn{Port: d.OpenPort(), Programs: programs}
 	defer func() { _ = d.ClosePort(request.Port) }() // it is open
@@ -55,10 +55,10 @@ func (d *Directory) spawn(request pmi.Spawn, launcher Launcher, ours []byte) (_ 
 	if err := d.writeAll(socket, line); err != nil {
 		return nil, fmt.Errorf("mpiexec has ended: %w", err)
 	}
-	swap := d.ports[request.Port].Accept(ours)
-	d.Engine.Wait(func() bool { return swap.Done() || d.ready(socket, unix.POLLIN) })
-	if swap.Done() {
-		return swap.Result()
+	exchange := d.ports[request.Port].Accept(ours)
+	d.Engine.Wait(func() bool { return exchange.Done() || d.ready(socket, unix.POLLIN) })
+	if exchange.Done() {
+		return exchange.Result()
 	}
 	answer := make([]byte, pmi.LineMax)
 	n, _ := unix.Read(socket, answer) // it is written at once, if at all

@@ -65,7 +65,7 @@ func (p *Part) EndJob(status int, message, reason string) {
 func (p *Part) FollowAbort(status int) {
 	p.inst.Page.End(diag.Followed, "")
 	p.flush(func() {
-		if p.inst.Connection.Networked {
+		if p.inst.Connection.Networked() {
 			// The news must reach those that the first rank had no connection to. It must not outrun
 			// that rank's report to the launcher, which would then blame this one.
 			p.inst.Connection.Fabric.Abort(status)

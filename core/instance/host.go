@@ -13,7 +13,7 @@ type Host interface {
 	boot.Env
 	Set(name, value string)
 	// Connect joins the job and opens the fabric.
-	Connect(connect.Alarms) (*connect.Connection, error)
+	Connect(connect.Callbacks) (*connect.Connection, error)
 	// Library names the file and the ABI that the program calls.
 	Library() string
 	// Launcher returns the path of Dunlin's mpiexec, and the program's environment.

@@ -28,7 +28,9 @@ func (in *Instance) HostOf(process int) int {
 }
 
 // MemoryDomain is the same for those members of c that can share memory with this one, and for no other.
-func (in *Instance) MemoryDomain(c *comm.Comm) int { return in.UniqueRank(c, in.Connection.Island) }
+func (in *Instance) MemoryDomain(c *comm.Comm) int {
+	return in.UniqueRank(c, in.Connection.MemoryDomain)
+}
 
 // UniqueRank turns a rank of this job into a number that stands for none of c's other jobs' ranks.
 func (in *Instance) UniqueRank(c *comm.Comm, rank int) int {

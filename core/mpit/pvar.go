@@ -88,9 +88,9 @@ func (p *Part) traffic(fabric string) (c carried) {
 	if !p.inst.Connected() {
 		return p.carried[fabric]
 	}
-	for _, carrier := range p.inst.Connection.Carriers {
-		if carrier.Name() == fabric {
-			c.bytes, c.peers = carrier.Traffic()
+	for _, f := range p.inst.Connection.Fabrics {
+		if f.Name() == fabric {
+			c.bytes, c.peers = f.Traffic()
 		}
 	}
 	return c
@@ -99,8 +99,8 @@ func (p *Part) traffic(fabric string) (c carried) {
 // FreezeTraffic keeps the counts of fabrics that are about to close.
 func (p *Part) FreezeTraffic() {
 	p.carried = map[string]carried{}
-	for _, carrier := range p.inst.Connection.Carriers {
-		p.carried[carrier.Name()] = p.traffic(carrier.Name())
+	for _, f := range p.inst.Connection.Fabrics {
+		p.carried[f.Name()] = p.traffic(f.Name())
 	}
 }
 

@@ -38,13 +38,13 @@ func (w *Window) allocate(infos []memberInfo, config Config) error {
 	}
 	first := &infos[near[0]]
 	if w.mapTogether(infos, near, func(size int) ([]byte, func(), error) {
-		memory, err := config.Borrow(first.file, size)
+		memory, err := config.MapFile(first.file, size)
 		return memory, nil, err
 	}) == nil {
 		return nil
 	}
 	err := w.mapTogether(infos, near, func(size int) ([]byte, func(), error) {
-		return config.Share(string(first.token[:]), len(near), size)
+		return config.MapByToken(string(first.token[:]), len(near), size)
 	})
 	if err == nil || mustShare {
 		return err

@@ -50,7 +50,7 @@ func (j job) run(t *testing.T, body func(p *process)) {
 		p.world = must(comm.Predefined(r.Engine, group.Range(j.ranks), r.World.Rank, hostOf))
 		p.config = Config{
 			Engine: r.Engine, Process: new(Process), SharedDomain: hostOf(p.rank), MayShare: true,
-			Lend: shm.Lend, Borrow: shm.Borrow, Share: shm.Region,
+			CreateFile: shm.CreateFile, MapFile: shm.MapFile, MapByToken: shm.MapByToken,
 			Tolerate: func(_ *check.Mistake, refusal error) error {
 				if j.tolerant {
 					return nil
@@ -63,10 +63,10 @@ func (j job) run(t *testing.T, body func(p *process)) {
 			p.config.Network = Network{Remote: &p.adapter, Reaches: func(fabric.Peer) bool { return true }}
 		}
 		if j.noProc && p.rank == j.ranks-1 {
-			p.config.Borrow = func(fabric.Loan, int) ([]byte, error) { return nil, errors.New("no /proc") }
+			p.config.MapFile = func(fabric.SharedFile, int) ([]byte, error) { return nil, errors.New("no /proc") }
 		}
 		if j.noSocket {
-			p.config.Share = func(string, int, int) ([]byte, func(), error) { return nil, nil, errors.New("no sockets") }
+			p.config.MapByToken = func(string, int, int) ([]byte, func(), error) { return nil, nil, errors.New("no sockets") }
 		}
 		body(p)
 	})

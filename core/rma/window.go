@@ -37,11 +37,11 @@ type Config struct {
 	SharedDomain int
 	// MayShare allows a window to use shared memory where the program has not asked for it.
 	MayShare bool
-	// Lend makes a file that the domain's ranks can map with Borrow, until end is called.
-	Lend   func() (file fabric.Loan, end func())
-	Borrow func(file fabric.Loan, size int) ([]byte, error)
-	// Share is for where that fails. It maps the same memory for that many ranks with one token. Once all have it, they call done.
-	Share func(token string, ranks, size int) (memory []byte, done func(), err error)
+	// CreateFile makes a file that the domain's ranks can map with MapFile, until end is called.
+	CreateFile func() (file fabric.SharedFile, end func())
+	MapFile    func(file fabric.SharedFile, size int) ([]byte, error)
+	// MapByToken is for where that fails. It maps the same memory for that many ranks with one token. Once all have it, they call done.
+	MapByToken func(token string, ranks, size int) (memory []byte, done func(), err error)
 	// Network reaches the memory of other hosts.
 	Network Network
 	// Tolerate returns nil if a call may go on after a mistake, and otherwise its refusal.
@@ -93,8 +93,8 @@ type memberInfo struct {
 	contiguous bool
 	isolated   bool // it uses no shared memory
 	hasRDMA    bool
-	token      [26]byte // for Config.Share
-	file       fabric.Loan
+	token      [26]byte // for Config.MapByToken
+	file       fabric.SharedFile
 }
 
 // New makes a window. It is collective over parent.
@@ -107,7 +107,7 @@ func New(parent *comm.Comm, spec Spec, config Config) (*Window, error) {
 	own := memberInfo{size: spec.Size, unit: spec.Unit, domain: int32(config.SharedDomain), contiguous: spec.Contiguous, isolated: !config.MayShare, hasRDMA: config.Network.Remote != nil}
 	if w.isAllocated() && parent.Size() > 1 {
 		var end func()
-		own.file, end = config.Lend()
+		own.file, end = config.CreateFile()
 		defer end()
 		copy(own.token[:], rand.Text())
 	}

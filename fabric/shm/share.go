@@ -18,7 +18,7 @@ import (
 // /dev/shm nor process ids play any part.
 func share(address *unix.SockaddrUnix, ranks, size int) (file int, stop func(), err error) {
 	// Each rank makes a file first, so that the one that wins the socket has one.
-	if file, err = createFile(size); err != nil || ranks == 1 {
+	if file, err = newMemfd(size); err != nil || ranks == 1 {
 		return file, func() {}, err
 	}
 	socket, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
@@ -73,7 +73,7 @@ func tokenKey(first int) string { return fmt.Sprint("dunlin-shm-", first) }
 // JobToken returns a random text that all ranks have in common once they have called Open. It is no secret.
 func JobToken(job fabric.Job) (string, error) { return job.Get(0, tokenKey(0)) }
 
-func createFile(size int) (int, error) {
+func newMemfd(size int) (int, error) {
 	file, err := unix.MemfdCreate("dunlin", unix.MFD_CLOEXEC)
 	if err != nil {
 		return -1, os.NewSyscallError("memfd_create", err)

@@ -61,7 +61,7 @@ func Open(job fabric.Job, rings bool) (*Fabric, error) {
 
 // Usable returns why this process can have no shared memory, or nil.
 func Usable() error {
-	file, err := createFile(os.Getpagesize())
+	file, err := newMemfd(os.Getpagesize())
 	if err != nil {
 		return err
 	}

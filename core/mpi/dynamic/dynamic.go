@@ -6,7 +6,6 @@ import (
 
 	"dunlin/core/args"
 	"dunlin/core/boot"
-	"dunlin/core/connect"
 	"dunlin/core/dyn"
 	"dunlin/core/errs"
 	"dunlin/core/group"
@@ -36,14 +35,14 @@ func (p *Part) openDirectory() error {
 	if p.inst.Directory != nil {
 		return nil
 	}
-	key, err := p.inst.Connection.OpenInterJob(p.inst.Host.Get, connect.Alarms{Fail: func(cause error) { p.inst.Die(cause.Error()) }, Warn: p.inst.Say})
+	key, err := p.inst.Connection.OpenInterJob(p.inst.Host.Get)
 	if err != nil {
 		return err
 	}
 	p.inst.Engine.Widen(p.inst.Connection.Fabric)
 	p.inst.StartProgressThread() // a former partner can close its connection only if this process reads to the end
 	p.inst.Directory = dyn.New(dyn.Config{
-		Job: p.inst.Connection.Job, Key: key, Engine: p.inst.Engine, Network: p.inst.Connection.InterJob,
+		Job: p.inst.Connection.Job, Key: key, Engine: p.inst.Engine, Network: p.inst.Connection.InterJob(),
 		Groups: func(yield func(*group.Group) bool) {
 			p.objects.Groups.All(func(g *object.Group) bool { return yield(g.Group) })
 		},
@@ -52,7 +51,7 @@ func (p *Part) openDirectory() error {
 }
 
 // joinJob is dyn's Meet, with a new handle. swap runs only at the root.
-func (p *Part) joinJob(c *object.Comm, root int, swap dyn.Swap) (*object.Comm, error) {
+func (p *Part) joinJob(c *object.Comm, root int, swap dyn.Exchange) (*object.Comm, error) {
 	failure := p.openDirectory()
 	if failed, err := c.Any(failure != nil); failed || err != nil {
 		return nil, errs.First(failure, err, errs.New(std.ERR_OTHER, "another rank cannot set up TCP"))
@@ -100,7 +99,7 @@ func (p *Part) CommConnect(port args.AtRoot[string], hints handle.ID, root int, 
 		name, nameErr := port()
 		given, hintsErr := p.objects.FindHints(hints)
 		usual, settingErr := settings.ConnectSeconds.Read(p.inst.Host.Get)
-		timeout, err := dyn.Patience(given.Hint, time.Duration(usual)*time.Second)
+		timeout, err := dyn.Timeout(given.Hint, time.Duration(usual)*time.Second)
 		if err = errs.First(nameErr, hintsErr, settingErr, err); err != nil {
 			return nil, err
 		}

@@ -140,14 +140,14 @@ func openWindow(p *core.Process, flavor int, cells int) (w *object.Win, memory [
 	case std.WIN_FLAVOR_CREATE:
 		return Must(p.OneSided.WinCreate(mem.Addr(memory), 4*int64(cells), 1, nil, p.Objects.World)), memory, bases
 	case std.WIN_FLAVOR_ALLOCATE, std.WIN_FLAVOR_SHARED:
-		if p.Connection.Borrow = shm.Borrow; p.Objects.World.Rank == 3 { // so the larger jobs fall back to Share
-			p.Connection.Borrow = func(_ fabric.Loan, size int) ([]byte, error) { return shm.Borrow(fabric.Loan{}, size) }
+		if p.Connection.MapFile = shm.MapFile; p.Objects.World.Rank == 3 { // so the larger jobs fall back to MapByToken
+			p.Connection.MapFile = func(_ fabric.SharedFile, size int) ([]byte, error) { return shm.MapFile(fabric.SharedFile{}, size) }
 		}
 		// In the first only pairs of ranks share memory, so an element has near and far origins.
-		if p.Connection.Share = shm.Region; flavor == std.WIN_FLAVOR_ALLOCATE {
-			p.Connection.Island = int(p.Objects.World.Rank / 2)
+		if p.Connection.MapByToken = shm.MapByToken; flavor == std.WIN_FLAVOR_ALLOCATE {
+			p.Connection.MemoryDomain = int(p.Objects.World.Rank / 2)
 		}
-		p.Connection.HasRings = func(fabric.Peer) bool { return false }
+		p.Connection.UsesSharedMemory = true
 		base, w, err := p.OneSided.WinAllocate(4*int64(cells), 1, nil, p.Objects.World)
 		return Must(w, err), mem.Slice[int32](base, cells), bases
 	}

@@ -29,8 +29,8 @@ func (p *Part) newWin(c *object.Comm, spec rma.Spec, hints *object.Info) (*objec
 	made, err := rma.New(c.Comm, spec, rma.Config{
 		Tolerate: func(m *check.Mistake, refusal error) error { return p.lenience.Tolerate(m, w.Errhandler, refusal) },
 		Engine:   p.inst.Engine, Process: &p.shared,
-		SharedDomain: p.inst.MemoryDomain(c.Comm), MayShare: p.inst.Connection.HasRings != nil, Network: p.inst.Connection.RDMA(),
-		Lend: shm.Lend, Borrow: p.inst.Connection.Borrow, Share: p.inst.Connection.Share,
+		SharedDomain: p.inst.MemoryDomain(c.Comm), MayShare: p.inst.Connection.UsesSharedMemory, Network: p.inst.Connection.RDMA(),
+		CreateFile: shm.CreateFile, MapFile: p.inst.Connection.MapFile, MapByToken: p.inst.Connection.MapByToken,
 	})
 	if err != nil {
 		return nil, err

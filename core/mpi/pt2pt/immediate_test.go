@@ -20,7 +20,7 @@ import (
 
 // alone runs a job of one rank, which talks to itself through a ring.
 func alone(t *testing.T, body func(p *core.Process)) {
-	c := &connect.Connection{Job: boot.InProcess(1)[0], Fabric: p2ptest.Rings(1)[0], Offer: func() {}}
+	c := &connect.Connection{Job: boot.InProcess(1)[0], Fabric: p2ptest.Rings(1)[0], Yield: func() {}}
 	p := core.New(Host{Env: NeverSleep, Connection: c})
 	p.Lock()
 	defer p.Unlock()

@@ -8,9 +8,9 @@ import (
 	"dunlin/fabric/sys/limit"
 )
 
-// Region maps the same zeroed memory for that many ranks of this host, which all give one secret token.
+// MapByToken maps the same zeroed memory for that many ranks of this host, which all give one secret token.
 // Each calls done, if it is not nil, once all have returned. The memory is theirs to unmap.
-func Region(token string, ranks, size int) (memory []byte, done func(), err error) {
+func MapByToken(token string, ranks, size int) (memory []byte, done func(), err error) {
 	limit.WantDescriptors(3)
 	file, stop, err := share(&unix.SockaddrUnix{Name: "@dunlin-window-" + token}, ranks, size)
 	if err != nil {

@@ -7,13 +7,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func TestBorrowersShareOnlyTheLentFile(t *testing.T) {
+func TestMappingsShareOnlyTheCreatedFile(t *testing.T) {
 	const size = 1 << 16
-	loan, end := Lend()
+	file, end := CreateFile()
 	defer end()
 	var views [2][]byte
 	for i := range views {
-		view, err := Borrow(loan, size)
+		view, err := MapFile(file, size)
 		require.NoError(t, err)
 		t.Cleanup(func() { require.NoError(t, unix.Munmap(view)) })
 		views[i] = view
@@ -21,9 +21,9 @@ func TestBorrowersShareOnlyTheLentFile(t *testing.T) {
 	views[0][size-1] = 7
 	require.EqualValues(t, 7, views[1][size-1])
 
-	other, endOther := Lend()
+	other, endOther := CreateFile()
 	defer endOther()
-	loan.Descriptor = other.Descriptor
-	_, err := Borrow(loan, size)
+	file.Descriptor = other.Descriptor
+	_, err := MapFile(file, size)
 	require.Error(t, err)
 }
