@@ -221,7 +221,9 @@ func (f *Fabric) write(l *link) error {
 func (f *Fabric) dropOutput(l *link) {
 	release(&f.buffers, &l.buffer)
 	l.head, l.tail, l.piece, l.before = 0, 0, 0, 0
-	f.failAll(&l.puts, cmp.Or(l.ended, l.broken))
+	if l.puts.Len() > 0 {
+		f.failAll(&l.puts, cmp.Or(l.ended, l.broken))
+	}
 	f.setFull(l, false)
 }
 
