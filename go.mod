@@ -12,6 +12,7 @@ require (
 	github.com/x448/float16 v0.8.4
 	golang.org/x/sys v0.50.0
 	golang.org/x/text v0.45.0
+	k8s.io/utils v0.0.0-20261209134722-0fdc4ec4e9cd
 	modernc.org/cc/v4 v4.36.0
 	pgregory.net/rapid v1.3.0
 )

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
+	"k8s.io/utils/cpuset"
 
 	"dunlin/tools/mpiexec/bind"
-	"dunlin/tools/mpiexec/place"
 	"dunlin/tools/mpitest"
 )
 
@@ -16,7 +16,7 @@ func confinedJob(m mpitest.MPI, s scene, words ...string) mpitest.Command {
 	if s.cores == 0 || runtime.NumCPU() <= s.cores {
 		return m.Job(s.ranks, words...)
 	}
-	confine := []string{"taskset", "-c", place.Ranges(firstCPUs(s.cores))}
+	confine := []string{"taskset", "-c", cpuset.New(firstCPUs(s.cores)...).String()}
 	command := m.Job(s.ranks, slices.Concat(confine, words)...)
 	command.Args = slices.Concat(confine, command.Args)
 	return command

@@ -106,7 +106,7 @@ type localRank struct {
 }
 
 func findLocalRanks() (ranks []localRank) {
-	ownHost, _ := os.Readlink("/proc/self/ns/uts")
+	ownHost := procfs.Namespace("uts")
 	for p := range procfs.All {
 		pid := p.ID
 		if info, err := os.Stat(p.Path("")); err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
@@ -120,8 +120,8 @@ func findLocalRanks() (ranks []localRank) {
 			continue
 		}
 		h, err := page.Header()
-		ids := processIDs(p)
-		if err != nil || ids["NSpid"] != strconv.Itoa(int(h.PID)) { // a forked child has the file too
+		// A forked child has the file too. The last of NSpid is what a process takes for its own pid.
+		if err != nil || !strings.HasSuffix("\t"+p.Status("NSpid"), fmt.Sprint("\t", h.PID)) {
 			page.Close()
 			continue
 		}
@@ -129,23 +129,11 @@ func findLocalRanks() (ranks []localRank) {
 		if h.Rank < 0 {
 			r.job = fmt.Sprint("alone ", pid)
 		} else if h.Job == 0 { // it is still in MPI_Init
-			r.job = "children of " + ids["PPid"]
+			r.job = "children of " + p.Status("PPid")
 		}
 		ranks = append(ranks, r)
 	}
 	return ranks
-}
-
-// processIDs returns the last word of each line of a process's status. That of NSpid is what it takes for its pid.
-func processIDs(p procfs.Process) map[string]string {
-	text, _ := os.ReadFile(p.Path("status"))
-	ids := map[string]string{}
-	for line := range strings.Lines(string(text)) {
-		if words := strings.Fields(line); len(words) > 1 {
-			ids[strings.TrimSuffix(words[0], ":")] = words[len(words)-1]
-		}
-	}
-	return ids
 }
 
 // nextLocalJob reads the status of the first rank's job from the pages, and returns the ranks of other jobs.

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"dunlin/tools/swap"
 )
 
 func main() {
@@ -21,9 +23,9 @@ func main() {
 }
 
 func run(name string, args []string) error {
-	self, err := os.Executable()
+	prefix, err := swap.Prefix()
 	if err != nil {
-		return fmt.Errorf("cannot find the installed tree: %w", err)
+		return err
 	}
 	lang := languageOf(name)
 	req := parseRequest(lang, args)
@@ -36,7 +38,6 @@ func run(name string, args []string) error {
 	if i := slices.IndexFunc(compiler, isThisProgram); i >= 0 {
 		return fmt.Errorf("%s is this wrapper: set %s to a real compiler", compiler[i], lang.variables[0])
 	}
-	prefix := filepath.Dir(filepath.Dir(self))
 	f := flagsFor(name, prefix)
 	if lang.fortran {
 		if err := f.addFortranFlags(compiler, prefix, req.needsModules()); err != nil {

@@ -24,7 +24,7 @@ all: $(addprefix $(BUILD)/, \
     $(addprefix share/doc/dunlin/,$(DOCUMENTS)) \
     share/modulefiles/dunlin/$(VERSION))
 
-$(BUILD)/bin/mpicc: $(OBJ)/tools/overlay.json $(call sources,tools/mpicc tools/api core/version) $(wildcard tools/api/*.txt)
+$(BUILD)/bin/mpicc: $(OBJ)/tools/overlay.json $(call sources,tools/mpicc tools/swap tools/api core/version) $(wildcard tools/api/*.txt)
 	CGO_ENABLED=0 $(CHOSEN_GO) build -overlay $< -trimpath -o $@ ./tools/mpicc && touch $@
 
 $(addprefix $(BUILD)/bin/,$(WRAPPERS)): | $(BUILD)/bin/mpicc

@@ -1,19 +1,12 @@
 package cmdline
 
 import (
-	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-	"text/tabwriter"
-	"time"
 
-	"dunlin/tools/mpiexec/bind"
 	"dunlin/tools/mpiexec/hosts"
-	"dunlin/tools/mpiexec/place"
 )
 
 // A flag is written with one dash or two, and its value follows a space or '='.
@@ -155,91 +148,4 @@ func means(name, form string) action {
 		f, _ := findFlag(name)
 		return p.apply(f, strings.Replace(form, "%s", value, 1))
 	}
-}
-
-// Help returns the text of --help.
-func Help() string {
-	var text strings.Builder
-	text.WriteString("Usage: mpiexec [OPTION]... PROGRAM [ARGUMENT]... [: [OPTION]... PROGRAM [ARGUMENT]...]...\n" +
-		"Runs an MPI job on Dunlin. Options take one dash or two.\n")
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, s := range sections() {
-		if s.title != "" {
-			fmt.Fprintf(table, "\n%s:\n", s.title)
-		}
-		for _, f := range s.flags {
-			if f.help != "" {
-				fmt.Fprintf(table, "  -%s %s\t%s\n", strings.Join(f.names[:min(2, len(f.names))], ", -"), f.value, f.help)
-			}
-		}
-	}
-	table.Flush()
-	return text.String() + "\nThe usual options of MPICH, Intel MPI and Open MPI work too: see migrating.md in the manual.\n"
-}
-
-func parseRanks(text string) (int, error) {
-	count, err := strconv.Atoi(strings.TrimSpace(text))
-	if err != nil || count < 1 || count > place.RanksMax {
-		return 0, fmt.Errorf("the number of ranks must be from 1 to %d", place.RanksMax)
-	}
-	return count, nil
-}
-
-func parseSeconds(text string) (time.Duration, error) {
-	seconds, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err != nil || !(seconds >= 0 && seconds <= math.MaxInt32) {
-		return 0, errors.New("expected a number of seconds")
-	}
-	return time.Duration(seconds * float64(time.Second)), nil
-}
-
-func setUniverse(p *parser, size string) (err error) {
-	if !strings.EqualFold(size, "system") && !strings.EqualFold(size, "infinite") {
-		p.command.Universe, err = parseRanks(size)
-	}
-	return err
-}
-
-func setStdin(p *parser, ranks string) error {
-	p.command.Stdin = Readers{All: strings.EqualFold(ranks, "all"), Ranks: bind.ParseList(ranks)}
-	if p.command.Stdin.Ranks == nil && !p.command.Stdin.All && !strings.EqualFold(ranks, "none") {
-		return errors.New("expected the ranks that read stdin, all or none")
-	}
-	return nil
-}
-
-func addPrefix(text string) action {
-	return func(p *parser, _ string) error {
-		if !strings.Contains(p.command.Format.Prefix, text) {
-			p.command.Format.Prefix += text
-		}
-		return nil
-	}
-}
-
-func setOutput(p *parser, list string) error {
-	return p.applyEach(list, map[string]string{
-		"tag": "l", "tag-detailed": "l", "tag-fullname": "l", "timestamp": "timestamp-output",
-		"merge": "merge-stderr-to-stdout", "merge-stderr-to-stdout": "merge-stderr-to-stdout",
-	}, "expected tag, timestamp or merge; for files, use -outfile-pattern")
-}
-
-func setDisplay(p *parser, list string) error {
-	return p.applyEach(list, map[string]string{
-		"map": "display-map", "map-devel": "display-map", "allocation": "display-allocation", "alloc": "display-allocation",
-		"bind": "report-bindings", "binding": "report-bindings", "bindings": "report-bindings",
-	}, "expected map, allocation or bindings")
-}
-
-// applyEach applies the flags that the words of a list stand for.
-func (p *parser) applyEach(list string, flags map[string]string, problem string) error {
-	for word := range strings.SplitSeq(strings.ToLower(list), ",") {
-		if flags[word] == "" {
-			return errors.New(problem)
-		}
-		if err := means(flags[word], "")(p, ""); err != nil {
-			return err
-		}
-	}
-	return nil
 }

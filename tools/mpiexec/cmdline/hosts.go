@@ -2,17 +2,10 @@ package cmdline
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/google/shlex"
-
-	"dunlin/tools/mpiexec/bind"
 	"dunlin/tools/mpiexec/hosts"
-	"dunlin/tools/mpiexec/place"
 )
 
 func addHosts(list *hosts.List, read func(string) (hosts.List, error), source string) error {
@@ -63,30 +56,6 @@ func setScheduler(p *parser, name string) error {
 	return nil
 }
 
-func setLauncher(p *parser, command string) (err error) {
-	if p.command.Launch.Command, err = shlex.Split(command); err == nil && len(p.command.Launch.Command) == 0 {
-		return errors.New("expected a command")
-	}
-	return err
-}
-
-func addLauncherArgs(p *parser, text string) error {
-	words, err := shlex.Split(text)
-	p.command.Launch.Args = append(p.command.Launch.Args, words...)
-	return err
-}
-
-func setFanout(p *parser, text string) error {
-	count, err := strconv.Atoi(text)
-	if err != nil || count < 0 {
-		return errors.New("expected a number of hosts, or 0 for no tree")
-	}
-	if p.command.Launch.Fanout = count; count == 0 {
-		p.command.Launch.Fanout = hosts.CountMax
-	}
-	return nil
-}
-
 // takeSlots gives a host that list names once, and with no count, the slots that it has in file.
 // Every host keeps the limit and the user that it has there.
 func takeSlots(list, file hosts.List, names hosts.Names) {
@@ -133,46 +102,3 @@ func (p *parser) resolveHosts() {
 		c.Hosts = hosts.List{{Name: hosts.Self()}}
 	}
 }
-
-// Layout places the ranks, on a scheduler's hosts if the command names none. It may add to the warnings.
-func (c *Command) Layout(getenv func(string) string) (layout *place.Layout, err error) {
-	common := c.Hosts
-	if common == nil && slices.ContainsFunc(c.Programs, func(p Program) bool { return p.Hosts == nil }) {
-		if common, err = hosts.Allocated(getenv); err != nil {
-			return nil, err
-		}
-		if size, _ := strconv.Atoi(getenv("SLURM_HET_SIZE")); size > 1 {
-			c.warn("this Slurm job is heterogeneous, and only the hosts of SLURM_JOB_NODELIST are used: -hosts names others")
-		}
-	}
-	if c.Ranked != nil {
-		if common, err = c.rankedHosts(common); err != nil {
-			return nil, err
-		}
-	}
-	requests := make([]place.Request, len(c.Programs))
-	for i, program := range c.Programs {
-		requests[i] = c.request(program)
-	}
-	if layout, err = place.Plan(requests, common, c.withUnitCounts(c.Place, &c.Bind, true)); err != nil {
-		return nil, err
-	}
-	c.warn(layout.Warnings...)
-	for _, rank := range c.Stdin.Ranks {
-		if rank >= layout.Size {
-			return nil, fmt.Errorf("there is no rank %d to read stdin: the job has %d", rank, layout.Size)
-		}
-	}
-	return layout, nil
-}
-
-func (c *Command) request(program Program) place.Request {
-	request := place.Request{Ranks: program.Ranks, Hosts: program.Hosts}
-	if program.Place != nil {
-		request.Rules = new(c.withUnitCounts(*program.Place, c.Binding(&program), true))
-	}
-	return request
-}
-
-// Binding returns the options for a program's ranks. Programs that have the job's get the same pointer.
-func (c *Command) Binding(program *Program) *bind.Options { return cmp.Or(program.Bind, &c.Bind) }

@@ -16,23 +16,6 @@ import (
 	"dunlin/tools/mpiexec/proc"
 )
 
-// Pool returns the hosts of a job that has been placed.
-func (c *Command) Pool(getenv func(string) string) *place.Pool {
-	list := c.Hosts
-	if list == nil && slices.ContainsFunc(c.Programs, func(p Program) bool { return p.Hosts == nil }) {
-		list, _ = hosts.Allocated(getenv) // Layout has read it
-	}
-	if list == nil && c.Ranked != nil {
-		list, _ = c.rankedHosts(nil) // likewise
-	}
-	if list == nil {
-		for _, program := range c.Programs {
-			list = append(list, program.Hosts...)
-		}
-	}
-	return place.NewPool(list, c.withUnitCounts(c.Place, &c.Bind, false))
-}
-
 // Spawned returns the command for a job that one of c's ranks has asked for, and the hosts that its info keys
 // add. It keeps the options that are not about c's own ranks. The pool gives hosts to the programs that name none.
 func (c *Command) Spawned(request pmi.Spawn, pool *place.Pool) (_ *Command, added hosts.List, _ error) {

@@ -2,10 +2,10 @@ package local
 
 import (
 	"fmt"
-	"slices"
+
+	"k8s.io/utils/cpuset"
 
 	"dunlin/tools/mpiexec/bind"
-	"dunlin/tools/mpiexec/place"
 )
 
 // planBinding divides this host's CPUs among its ranks.
@@ -42,7 +42,7 @@ func (rs *Ranks) placementNotes(r *rank, localRank int, cpus []int) (text []byte
 
 func describeBinding(cpus []int) string {
 	if cpus == nil {
-		return "is not bound, and may use CPUs " + place.Ranges(bind.Allowed())
+		return "is not bound, and may use CPUs " + cpuset.New(bind.Allowed()...).String()
 	}
-	return "is bound to CPUs " + place.Ranges(slices.Sorted(slices.Values(cpus)))
+	return "is bound to CPUs " + cpuset.New(cpus...).String()
 }

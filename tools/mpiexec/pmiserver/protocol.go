@@ -1,6 +1,7 @@
 package pmiserver
 
 import (
+	"errors"
 	"fmt"
 
 	"dunlin/core/boot"
@@ -100,4 +101,16 @@ func (s *Server) assignRank(c *conn, rank int) {
 	c.admitted, c.rank, c.world = true, rank, state.admitted
 	state.last = c
 	state.admitted++
+}
+
+// takePage serves Dunlin's addition to PMI. It comes on a connection of its own, from C, since a process
+// that crashes before MPI_Init has no core.
+func (s *Server) takePage(c *conn, m pmi.Message) error {
+	rank, err := m.Int("pmiid")
+	if err != nil || s.ranks[rank] == nil || c.file == nil {
+		return errors.New("a page without a rank or a file")
+	}
+	s.handler.TakePage(rank, c.pid, c.file)
+	c.file = nil
+	return nil
 }

@@ -70,21 +70,6 @@ type Server struct {
 	wholeMapping func() string
 }
 
-type conn struct {
-	fd, pid int
-	decoder pmi.Decoder
-	file    *os.File // the last that it has sent
-
-	admitted    bool
-	rank, world int
-
-	// An inherited socket serves one rank, and whichever of its processes writes to it.
-	inherited bool
-	sender    int // the process that wrote last
-	version2  bool
-	spawning  pmi.SpawnReader
-}
-
 // Listen starts to accept ranks.
 func Listen(job Job, store *Store, handler Handler) (*Server, error) {
 	s := &Server{
@@ -223,16 +208,6 @@ func (s *Server) handleAll(c *conn, data []byte) error {
 		if err := s.handle(c, m); err != nil {
 			return err
 		}
-	}
-}
-
-// reply cannot find the socket full, since a rank reads each reply before it asks again. If the rank
-// has gone, read finds that out.
-func (c *conn) reply(command string, fields ...any) { c.send(pmi.Format(command, fields...)) }
-
-func (c *conn) send(message []byte) {
-	if c.fd >= 0 {
-		_ = unix.Send(c.fd, message, unix.MSG_NOSIGNAL)
 	}
 }
 

@@ -1,13 +1,38 @@
 package pmiserver
 
 import (
-	"errors"
 	"os"
 
 	"golang.org/x/sys/unix"
 
 	"dunlin/core/boot/pmi"
 )
+
+// A conn is one socket from a rank's processes.
+type conn struct {
+	fd, pid int
+	decoder pmi.Decoder
+	file    *os.File // the last that it has sent
+
+	admitted    bool
+	rank, world int
+
+	// An inherited socket serves one rank, and whichever of its processes writes to it.
+	inherited bool
+	sender    int // the process that wrote last
+	version2  bool
+	spawning  pmi.SpawnReader
+}
+
+// reply cannot find the socket full, since a rank reads each reply before it asks again. If the rank
+// has gone, read finds that out.
+func (c *conn) reply(command string, fields ...any) { c.send(pmi.Format(command, fields...)) }
+
+func (c *conn) send(message []byte) {
+	if c.fd >= 0 {
+		_ = unix.Send(c.fd, message, unix.MSG_NOSIGNAL)
+	}
+}
 
 // receive is read, and keeps a file or the sender's pid if that comes with the data.
 func (c *conn) receive(buffer []byte) (int, error) {
@@ -27,16 +52,4 @@ func (c *conn) receive(buffer []byte) (int, error) {
 		}
 	}
 	return n, nil
-}
-
-// takePage serves Dunlin's addition to PMI. It comes on a connection of its own, from C, since a process
-// that crashes before MPI_Init has no core.
-func (s *Server) takePage(c *conn, m pmi.Message) error {
-	rank, err := m.Int("pmiid")
-	if err != nil || s.ranks[rank] == nil || c.file == nil {
-		return errors.New("a page without a rank or a file")
-	}
-	s.handler.TakePage(rank, c.pid, c.file)
-	c.file = nil
-	return nil
 }

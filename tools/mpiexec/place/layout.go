@@ -2,11 +2,29 @@ package place
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
+
+	"k8s.io/utils/cpuset"
 
 	"dunlin/core/boot/pmi"
 )
+
+// A Layout is a whole job's placement.
+type Layout struct {
+	Hosts    []Host // those that have ranks, in the order of their first
+	Size     int
+	Warnings []string
+}
+
+// A Host is a machine and its share of a job.
+type Host struct {
+	Name, User string
+	Local      bool // it is the one that mpiexec runs on, and the user is mpiexec's
+	Ranks      []Rank
+}
+
+// A Rank is a number in MPI_COMM_WORLD, and the position of its program on the command line.
+type Rank struct{ Number, Program int }
 
 // Mapping returns the layout as PMI gives it to the ranks.
 func (l *Layout) Mapping() string {
@@ -23,7 +41,7 @@ func (l *Layout) Mapping() string {
 func (l *Layout) String() string {
 	var text strings.Builder
 	for _, host := range l.Hosts {
-		fmt.Fprintf(&text, "%s: ranks %s\n", host.Login(), Ranges(host.Numbers()))
+		fmt.Fprintf(&text, "%s: ranks %s\n", host.Login(), cpuset.New(host.Numbers()...))
 	}
 	return text.String()
 }
@@ -48,20 +66,3 @@ func (h Host) Numbers() []int {
 
 // Login returns the host as ssh takes it.
 func (h Host) Login() string { return strings.TrimPrefix(h.User+"@"+h.Name, "@") }
-
-// Ranges writes rising numbers as "0-3,8".
-func Ranges(numbers []int) string {
-	var spans []string
-	for len(numbers) > 0 {
-		n := 1
-		for n < len(numbers) && numbers[n] == numbers[0]+n {
-			n++
-		}
-		span := strconv.Itoa(numbers[0])
-		if n > 1 {
-			span += "-" + strconv.Itoa(numbers[n-1])
-		}
-		spans, numbers = append(spans, span), numbers[n:]
-	}
-	return strings.Join(spans, ",")
-}
