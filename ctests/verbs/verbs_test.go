@@ -151,7 +151,7 @@ func TestFabric(t *testing.T) {
 		printing("", besidePSM2(t, memory)),
 		printing("", highPIDs(t)),
 		// The contract's longest cases run only once.
-		fabricTests(t, "-test.skip", `TestContractWith/(FrameSizes|AllToAll|Fairness|WakeUps|Direct)`),
+		fabricTests(t, "-test.skip", `TestContractWith/(FrameSizes|AllToAll|WakeUps|Direct)`),
 	}, inGuest)
 }
 
