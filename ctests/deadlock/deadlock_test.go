@@ -2,14 +2,13 @@
 package deadlock
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -138,9 +137,13 @@ func TestJobsThatMayGoOnAreLeftAlone(t *testing.T) {
 	for setting, reports := range map[string]int{"Keep": 1, "off": 0} {
 		subtests.Run(setting, func(t *testing.T) {
 			job := mpitest.Dunlin().Job(4, mpitest.Program(t, inC), "head_to_head").WithEnv("DUNLIN_DEADLOCK=" + setting)
-			job.Timeout = 8 * time.Second
-			result, err := job.Run(context.Background())
-			require.ErrorIs(t, err, mpitest.ErrTimeout, result)
+			// The job must still be there well after a report, or after the time that one takes.
+			const script = `"$@" 2>stderr & sleep 5
+				until (($0 == 0)) || grep -qs 'dunlin: deadlock: ' stderr; do sleep 0.1; done
+				sleep 3; kill $!; wait $!; status=$?; cat stderr >&2; exit $status`
+			job.Args, job.Dir = append([]string{"bash", "-c", script, strconv.Itoa(reports)}, job.Args...), t.TempDir()
+			result := mpitest.Run(t, job)
+			require.Equal(t, 128+int(syscall.SIGTERM), result.Status, result)
 			require.Equal(t, reports, strings.Count(result.Stderr, "dunlin: deadlock: "), result)
 			assert.Len(t, regexp.MustCompile(`rank \d is pid \d+ on `).FindAllString(result.Stderr, -1), 2*reports, result)
 		})
