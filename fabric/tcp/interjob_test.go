@@ -19,7 +19,7 @@ import (
 	"dunlin/fabric/interjob"
 )
 
-// openGuest returns the only rank of a job.
+// openProcess returns the only rank of a job.
 func openProcess(t *testing.T, job byte) *InterJob {
 	config, err := ReadConfig(func(name string) string { return map[string]string{"DUNLIN_TCP_INTERFACES": "127.0.0.1"}[name] })
 	require.NoError(t, err)
