@@ -48,7 +48,7 @@ func evenShares(t *testing.T, ends []*end) {
 		receiver.await(receiver.poll)
 	}
 	for _, sender := range senders {
-t.Logf("rank %d got %d frames through", sender.self, receiver.received[sender.self])
+		t.Logf("rank %d got %d frames through", sender.self, receiver.received[sender.self])
 		require.Greater(t, receiver.received[sender.self], polls/len(senders)/4)
 	}
 }
