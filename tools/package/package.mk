@@ -50,6 +50,13 @@ $(BUILD)/share/dunlin/%.supp: tools/package/%.supp
 $(BUILD)/share/doc/dunlin/%: %
 	install -D -m 644 $< $@
 
+# A page that has left the manual must leave a tree that was built before, or it would be installed.
+find_old_documents = find $(BUILD)/share/doc/dunlin -type f $(DOCUMENTS:%=! -path '$(BUILD)/share/doc/dunlin/%')
+.PHONY: remove-old-documents
+all: $(if $(shell $(find_old_documents) 2>/dev/null),remove-old-documents)
+remove-old-documents:
+	@$(find_old_documents) -delete
+
 $(BUILD)/share/dunlin/fortran/%.f90: fortran/%.f90
 	install -D -m 644 $< $@
 
