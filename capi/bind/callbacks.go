@@ -33,13 +33,13 @@ type cells [7]int64
 
 // callbacks is what a Binding keeps for them, under the process's lock.
 type callbacks struct {
-	spareCells freelist.List[cells] // on the heap, where they do not move
-	copier     remembered[attr.CopyFunction]
-	deleter    remembered[attr.DeleteFunction]
-	query      remembered[request.QueryFunction]
-	free       remembered[request.FreeFunction]
-	cancel     remembered[request.CancelFunction]
-	reducer    remembered[reducer]
+	freeCells freelist.List[cells] // on the heap, where they do not move
+	copier    remembered[attr.CopyFunction]
+	deleter   remembered[attr.DeleteFunction]
+	query     remembered[request.QueryFunction]
+	free      remembered[request.FreeFunction]
+	cancel    remembered[request.CancelFunction]
+	reducer   remembered[reducer]
 }
 
 type reducer = func(in, inout uintptr, count int64, t handle.ID)
@@ -75,7 +75,7 @@ func (f *callback) callWith(c *cells, firstByAddress int) (result int32) {
 // call passes the addresses of the values that byAddress names, and the others themselves.
 func (f *callback) call(values []int64, byAddress func(cell int) bool) (result int32) {
 	var args [7]uintptr
-	c := f.callbacks.spareCells.Take()
+	c := f.callbacks.freeCells.Take()
 	for i, value := range values {
 		if c[i], args[i] = value, uintptr(value); byAddress(i) {
 			args[i] = mem.Addr(c[i:])
@@ -85,7 +85,7 @@ func (f *callback) call(values []int64, byAddress func(cell int) bool) (result i
 	for i := range values {
 		values[i] = c[i]
 	}
-	f.callbacks.spareCells.Put(c)
+	f.callbacks.freeCells.Put(c)
 	return result
 }
 
@@ -111,10 +111,10 @@ func (c *call) inUserFunction(i int) object.UserFunction {
 }
 
 func (f *callback) reduce(in, inout uintptr, count int64, t handle.ID) {
-	c := f.callbacks.spareCells.Take()
+	c := f.callbacks.freeCells.Take()
 	c[0], c[1], c[2], c[3] = int64(in), int64(inout), count, f.fromCore(setDatatype, int64(t))
 	f.callWith(c, 2)
-	f.callbacks.spareCells.Put(c)
+	f.callbacks.freeCells.Put(c)
 }
 
 // callOnAttribute calls a copy or delete function of n arguments. Fortran takes everything by address, and then
@@ -164,11 +164,11 @@ func (c *call) copier(i int, narrow bool) attr.CopyFunction {
 }
 
 func (f *callback) copyAttribute(a attr.Call) (*attr.Value, error) {
-	c, seen := f.callbacks.spareCells.Take(), f.view(a.Value, f.fortran)
+	c, seen := f.callbacks.freeCells.Take(), f.view(a.Value, f.fortran)
 	c[2], c[3] = a.State, seen
 	err := f.callOnAttribute(&a, c, 6, "copy")
 	copied, flag := c[4], int32(c[5])
-	if f.callbacks.spareCells.Put(c); f.narrow {
+	if f.callbacks.freeCells.Put(c); f.narrow {
 		copied = int64(int32(copied))
 	}
 	switch {
@@ -188,10 +188,10 @@ func (c *call) inDeleteFunction(i int) attr.DeleteFunction {
 }
 
 func (f *callback) deleteAttribute(a attr.Call) error {
-	c := f.callbacks.spareCells.Take()
+	c := f.callbacks.freeCells.Take()
 	c[2], c[3] = f.view(a.Value, f.fortran), a.State
 	err := f.callOnAttribute(&a, c, 4, "delete")
-	f.callbacks.spareCells.Put(c)
+	f.callbacks.freeCells.Put(c)
 	return err
 }
 

@@ -52,13 +52,13 @@ func (c *call) inQueryFunction(i int) request.QueryFunction {
 }
 
 func (f *callback) queryRequest(state any) (request.Status, error) {
-	room := f.callbacks.spareCells.Take() // enough for any ABI's status
+	room := f.callbacks.freeCells.Take() // enough for any ABI's status
 	*room = cells{}
 	status := mem.Addr(room[:])
 	f.abi.status.store(status, request.Status{Source: int32(f.fromCore(setRank, std.ANY_SOURCE)), Tag: int32(f.fromCore(setTag, std.ANY_TAG))})
 	err := f.callOnRequest("query", true, state, int64(status))
 	result := f.abi.status.load(status)
-	f.callbacks.spareCells.Put(room)
+	f.callbacks.freeCells.Put(room)
 	result.Error, result.Verbatim = std.SUCCESS, true
 	return result, err
 }

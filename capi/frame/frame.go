@@ -18,7 +18,7 @@ const (
 // The arguments are its name, as a C string, and its communicator or the null one.
 const Extension = 0xffff
 
-// Exit is the Function of the call that a front end makes at exit, after the milestone core.Idle.
+// Exit is the Function of the call that a front end makes at exit, after the milestone instance.Unused.
 const Exit = 0xfffe
 
 // Fork is the Function of the calls that a front end makes around a fork. The argument is a stage.
@@ -31,7 +31,7 @@ const (
 	InChild
 )
 
-// The milestones that the core reports, which core.Milestone explains.
+// The milestones that the core reports, which instance.Milestone explains.
 const (
 	Initialized = iota
 	Finalized

@@ -37,7 +37,7 @@ func Invoke(function uintptr, args *[7]uintptr) (result int32, isResident bool)
 //go:linkname KeepRoom runtime.residentKeepRoom
 func KeepRoom(bytes uintptr)
 
-// ProbeFence spares residents a fence on each entry, if membarrier works. The runtime also does so now and then.
+// ProbeFence saves residents a fence on each entry, if membarrier works. The runtime also does so now and then.
 //
 //go:linkname ProbeFence runtime.probeFence
 func ProbeFence()

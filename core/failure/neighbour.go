@@ -15,6 +15,7 @@ import (
 	"dunlin/core/site"
 	"dunlin/fabric"
 	"dunlin/fabric/sys/descriptor"
+	"dunlin/fabric/sys/procfs"
 
 	"golang.org/x/sys/unix"
 )
@@ -28,10 +29,7 @@ func needsWatch(job boot.Job) bool { return job.Size() > 1 && !job.Launched() }
 func processKey(rank int) string { return fmt.Sprint("dunlin-process-", rank) }
 
 // pidSpace tells whether two processes mean the same by a pid.
-func pidSpace() string {
-	name, _ := os.Readlink("/proc/self/ns/pid")
-	return "space:" + name
-}
+func pidSpace() string { return "space:" + procfs.Namespace("pid") }
 
 // Announce lets others find this process. It comes before the first barrier. launcher is the address of Dunlin's mpiexec, if any.
 func (p *Part) Announce(job boot.Job, launcher string) {
