@@ -65,8 +65,8 @@ type Call struct {
 	Holder   int32
 	// Args are in the order of the function's row, as the program passed them, except that
 	// Fortran's scalar inputs are values here, and the handles among them are C's.
-	Args  [MaxArgs]int64
-	Spare uint32
+	Args       [MaxArgs]int64
+	Superseded uint32
 
 	// Result and Handler are 0 unless the call fails.
 	Result int32

@@ -58,7 +58,7 @@ struct resident *find_proxy(void) {
         proxies = proxy;
     }
     proxy->call = page != NULL && proxy->slot != NULL ? proxy->slot : &proxy->own_frame;
-    proxy->call->spare = 1;
+    proxy->call->superseded = 1;
     return proxy;
 }
 

@@ -9,7 +9,7 @@ INTERNAL extern struct diag_page *page;
 
 _Static_assert(sizeof(struct frame_call) == sizeof(struct diag_slot) &&
                    offsetof(struct frame_call, holder) == offsetof(struct diag_slot, thread) &&
-                   offsetof(struct frame_call, spare) == offsetof(struct diag_slot, spare),
+                   offsetof(struct frame_call, superseded) == offsetof(struct diag_slot, superseded),
                "a frame is a slot");
 
 /* Returns a slot for this thread, or null if the page has none. */

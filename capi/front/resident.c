@@ -100,12 +100,12 @@ static void make_current(struct resident *resident) {
         resident->call = off_page || page == NULL ? &resident->own_frame : resident->slot;
         resident->call->thread = (uintptr_t)thread_id;
         resident->call->holder = thread_id;
-        resident->call->spare = 0;
+        resident->call->superseded = 0;
     }
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     current_resident = resident;
     if (last != resident && !(last->state & FRAME_RESIDENT_INSIDE)) {
-        last->call->spare = 1;
+        last->call->superseded = 1;
         push(&idle_residents, last);
     }
 }
@@ -145,7 +145,7 @@ static void end_thread(UNUSED void *value) {
     struct resident *last = current_resident;
     make_current(&no_resident);
     if (last != &no_resident)
-        last->call->spare = 0; /* the page keeps the thread's last call */
+        last->call->superseded = 0; /* the page keeps the thread's last call */
     while (idle_residents != NULL)
         return_resident(pop(&idle_residents));
     release_slots();

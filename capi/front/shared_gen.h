@@ -70,7 +70,7 @@ struct frame_call {
     uint16_t binding;
     int32_t holder;
     int64_t args[13];
-    uint32_t spare;
+    uint32_t superseded;
     int32_t result;
     uintptr_t handler;
     int64_t object;
@@ -178,7 +178,7 @@ struct diag_slot {
     uint16_t binding;
     int32_t thread;
     int64_t args[13];
-    uint32_t spare;
+    uint32_t superseded;
     uint32_t rest[31];
 };
 _Static_assert(sizeof(struct diag_slot) == 256, "C and Go disagree");

@@ -11,7 +11,7 @@ import (
 func currentSlot(slots []Slot, thread int32) int {
 	found := -1
 	for i := range slots {
-		if s := &slots[i]; s.Thread == thread && (atomic.LoadUint64(&s.Turn)%2 == 1 || found < 0 && s.Spare == 0) {
+		if s := &slots[i]; s.Thread == thread && (atomic.LoadUint64(&s.Turn)%2 == 1 || found < 0 && s.Superseded == 0) {
 			found = i
 		}
 	}

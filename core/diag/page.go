@@ -80,14 +80,14 @@ type Fault struct {
 
 // A Slot is a thread's current or last call. A thread has more than one once its calls have nested.
 type Slot struct {
-	Turn     uint64 // changes when a call starts or returns, and is odd in between
-	Caller   uint64
-	Function uint16
-	Binding  uint16
-	Thread   int32 // negated once it has ended
-	Args     [MaxArgs]int64
-	Spare    uint32     // 1 if the thread has made a call in another slot since
-	Rest     [31]uint32 // of the frame in which the core reads the call
+	Turn       uint64 // changes when a call starts or returns, and is odd in between
+	Caller     uint64
+	Function   uint16
+	Binding    uint16
+	Thread     int32 // negated once it has ended
+	Args       [MaxArgs]int64
+	Superseded uint32     // 1 if the thread has made a call in another slot since
+	Rest       [31]uint32 // of the frame in which the core reads the call
 }
 
 // A Stamp says when a Turn was first seen, since a call cannot afford to read the clock.

@@ -104,7 +104,7 @@ func FuzzScribbledPage(f *testing.F) {
 
 func TestAThreadShowsItsInnermostCall(t *testing.T) {
 	const inside, returned, thread = 1, 2, 7
-	outer, spare := Slot{Thread: thread, Turn: inside}, Slot{Thread: thread, Turn: returned, Spare: 1}
+	outer, superseded := Slot{Thread: thread, Turn: inside}, Slot{Thread: thread, Turn: returned, Superseded: 1}
 	nested, last, other := outer, Slot{Thread: thread, Turn: returned}, Slot{Thread: 8, Turn: inside}
 	for name, c := range map[string]struct {
 		slots []Slot
@@ -112,7 +112,7 @@ func TestAThreadShowsItsInnermostCall(t *testing.T) {
 	}{
 		"in a nested call":               {[]Slot{other, outer, nested}, 2},
 		"in a callback, after its call":  {[]Slot{last, outer, last}, 1},
-		"after both":                     {[]Slot{spare, last, spare, other}, 1},
+		"after both":                     {[]Slot{superseded, last, superseded, other}, 1},
 		"a thread that has made no call": {[]Slot{other}, -1},
 	} {
 		require.Equal(t, c.want, currentSlot(c.slots, thread), name)
