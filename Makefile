@@ -92,7 +92,7 @@ $(BUILD)/lib/libdunlin-audit.so: $(wildcard capi/audit/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(WARNINGS) -shared -fPIC -O2 -nostdlib -ffreestanding -fno-stack-protector $(filter %.c,$^) -o $@
 
-$(BUILD)/bin/mpiexec: $(OBJ)/tools/overlay.json $(call sources,tools/mpiexec tools/swap core/boot fabric/sys core/deadlock core/diag core/profile core/site core/version)
+$(BUILD)/bin/mpiexec: $(OBJ)/tools/overlay.json $(call sources,tools/mpiexec tools/swap core/boot fabric/sys core/deadlock core/diag core/ordered core/profile core/site core/version)
 	CGO_ENABLED=0 $(CHOSEN_GO) build -overlay $< -trimpath -o $@ ./tools/mpiexec && touch $@
 
 $(BUILD)/bin/dunlin: $(OBJ)/tools/overlay.json $(call sources,tools/dunlin tools/swap tools/mpiexec/proc tools/mpiexec/status core fabric)

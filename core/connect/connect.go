@@ -25,7 +25,7 @@ func Open(env starter.Env, callbacks Callbacks) (*Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Connection{Job: job, MapFile: shm.MapFile, MapByToken: shm.MapByToken, Yield: futex.Yield, callbacks: callbacks}
+	c := &Connection{Job: job, CreateFile: shm.CreateFile, MapFile: shm.MapFile, MapByToken: shm.MapByToken, Yield: futex.Yield, callbacks: callbacks}
 	callbacks.Joined(c)
 	return c, c.opening.run(func() error { return c.openFabrics(env) })
 }

@@ -23,7 +23,8 @@ type Connection struct {
 	MemoryDomain int
 	// UsesSharedMemory is set if the settings let messages, and so windows, use that memory.
 	UsesSharedMemory bool
-	// MapFile and MapByToken give a window its shared memory, as package shm's do.
+	// These give a window its shared memory, as package shm's do.
+	CreateFile func() (file fabric.SharedFile, end func())
 	MapFile    func(file fabric.SharedFile, size int) ([]byte, error)
 	MapByToken func(token string, ranks, size int) (memory []byte, done func(), err error)
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"dunlin/core/ordered"
 	"dunlin/core/site"
 )
 
@@ -113,24 +114,11 @@ func (r *reporter) line(format string, args ...any) {
 	r.lines = append(r.lines, fmt.Sprintf(format, args...))
 }
 
-// groupBy keeps the order of first appearance.
-func groupBy[K comparable](ranks []Rank, key func(Rank) K) (groups [][]Rank) {
-	index := map[K]int{}
-	for _, rank := range ranks {
-		k := key(rank)
-		if _, known := index[k]; !known {
-			index[k], groups = len(groups), append(groups, nil)
-		}
-		groups[index[k]] = append(groups[index[k]], rank)
-	}
-	return groups
-}
-
 // places groups the ranks by the call that they are in. The cycle's come first, and then those with hints.
 func (r *reporter) places(cycle []Rank) [][]Rank {
 	rest := slices.DeleteFunc(slices.Sorted(maps.Keys(r.all)), func(rank Rank) bool { return slices.Contains(cycle, rank) })
 	ranks := slices.Concat(cycle, rest)
-	places := groupBy(ranks, func(rank Rank) [2]any { return [2]any{r.all[rank].Waits[0].Name, r.all[rank].Waits[0].Site} })
+	places := ordered.GroupBy(ranks, func(rank Rank) [2]any { return [2]any{r.all[rank].Waits[0].Name, r.all[rank].Waits[0].Site} })
 	for _, place := range places {
 		slices.SortStableFunc(place, func(a, b Rank) int { return cmp.Compare(min(len(r.all[b].Hints), 1), min(len(r.all[a].Hints), 1)) })
 	}
@@ -138,7 +126,7 @@ func (r *reporter) places(cycle []Rank) [][]Rank {
 }
 
 func (r *reporter) place(ranks []Rank) {
-	kinds := groupBy(ranks, func(rank Rank) string { return strings.Join(r.describe(rank), "\n") })
+	kinds := ordered.GroupBy(ranks, func(rank Rank) string { return strings.Join(r.describe(rank), "\n") })
 	for shown := 0; len(kinds) > 0 && shown < mostAtPlace && len(r.lines) < fullScreen; shown++ {
 		alike := kinds[0]
 		kinds = kinds[1:]

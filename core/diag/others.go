@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"dunlin/core/ordered"
 )
 
 // A RankSummary is how a rank stood just before a launcher began to end it.
@@ -47,7 +49,7 @@ func (d *Details) AddLimits(own Limit, ranks []RankSummary) {
 	ranks = slices.DeleteFunc(slices.Clone(ranks), func(f RankSummary) bool { return f.Stack == own.Soft || f.Stack == 0 })
 	d.Limits = listGroups(ranks, "; ", func(f RankSummary) string { return LimitText(f.Stack) }, func(like []RankSummary) string {
 		var hosts []string
-		for _, together := range partition(like, func(f RankSummary) string { return f.Host }) {
+		for _, together := range ordered.GroupBy(like, func(f RankSummary) string { return f.Host }) {
 			hosts = append(hosts, together[0].Host)
 		}
 		return fmt.Sprintf("it is %s for %s on %s", LimitText(like[0].Stack), Ranks(numbersOf(like)), Hosts(hosts))
@@ -57,7 +59,7 @@ func (d *Details) AddLimits(own Limit, ranks []RankSummary) {
 // listGroups describes the largest few groups.
 func listGroups(ranks []RankSummary, separator string, key func(RankSummary) string, describe func([]RankSummary) string) string {
 	const most = 4
-	groups := partition(ranks, key)
+	groups := ordered.GroupBy(ranks, key)
 	slices.SortStableFunc(groups, func(a, b []RankSummary) int { return len(b) - len(a) })
 	var parts []string
 	for _, like := range groups[:min(len(groups), most)] {

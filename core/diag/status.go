@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"dunlin/core/ordered"
 	"dunlin/core/site"
 	"dunlin/fabric/sys/procfs"
 )
@@ -98,9 +99,9 @@ const screenRows = 20
 // Arrange sorts the ranks and groups them. If arguments would make too many groups, those that differ become *.
 func (j *Job) Arrange() {
 	slices.SortStableFunc(j.Ranks, func(a, b Rank) int { return a.Rank - b.Rank })
-	alike := partition(j.Ranks, func(r Rank) string { return doing(r, nil) })
+	alike := ordered.GroupBy(j.Ranks, func(r Rank) string { return doing(r, nil) })
 	if len(alike) > screenRows/2 {
-		alike = partition(j.Ranks, func(r Rank) string { return doing(r, func(int, int) bool { return true }) })
+		alike = ordered.GroupBy(j.Ranks, func(r Rank) string { return doing(r, func(int, int) bool { return true }) })
 	}
 	j.Groups = nil
 	for _, ranks := range alike {
@@ -120,23 +121,10 @@ func (j *Job) Arrange() {
 }
 
 func hostsOf(ranks []Rank) (hosts []string) {
-	for _, together := range partition(ranks, func(r Rank) string { return r.Host }) {
+	for _, together := range ordered.GroupBy(ranks, func(r Rank) string { return r.Host }) {
 		hosts = append(hosts, together[0].Host)
 	}
 	return hosts
-}
-
-// partition keeps the order in which keys first appear.
-func partition[T any](all []T, key func(T) string) (parts [][]T) {
-	index := map[string]int{}
-	for _, each := range all {
-		k := key(each)
-		if _, seen := index[k]; !seen {
-			index[k], parts = len(parts), append(parts, nil)
-		}
-		parts[index[k]] = append(parts[index[k]], each)
-	}
-	return parts
 }
 
 func age(r Rank) (seconds float64) {

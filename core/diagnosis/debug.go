@@ -1,15 +1,14 @@
 package diagnosis
 
 import (
+	"k8s.io/utils/cpuset"
+
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
-	"unsafe"
 
 	"dunlin/core/version"
-
-	"golang.org/x/sys/unix"
+	"dunlin/fabric/sys/procfs"
 )
 
 // This file prints what DUNLIN_DEBUG asks for.
@@ -24,10 +23,8 @@ func (p *Part) DebugStart() {
 		fabrics = append(fabrics, f.Name())
 	}
 	host, _ := os.Hostname()
-	var cpus unix.CPUSet
-	_ = unix.SchedGetaffinity(0, &cpus) // the list is then empty
 	p.inst.Say(fmt.Sprintf("host=%s pid=%d cpus=%s fabrics=%s ranks=%d version=%s library=%s",
-		host, os.Getpid(), cpuList(&cpus), strings.Join(fabrics, ","), p.inst.Connection.Job.Size(), version.Dunlin, p.inst.Host.Library()))
+		host, os.Getpid(), cpuset.New(procfs.AllowedCPUs()...), strings.Join(fabrics, ","), p.inst.Connection.Job.Size(), version.Dunlin, p.inst.Host.Library()))
 }
 
 func (p *Part) debugTraffic() {
@@ -38,23 +35,4 @@ func (p *Part) debugTraffic() {
 		bytes, peers := f.Traffic()
 		p.inst.Say(fmt.Sprintf("sent over %s: bytes=%d peers=%d", f.Name(), bytes, peers))
 	}
-}
-
-// cpuList writes a set as taskset does: 0-3,8.
-func cpuList(cpus *unix.CPUSet) string {
-	var runs []string
-	for cpu := 0; cpu < 8*int(unsafe.Sizeof(*cpus)); cpu++ {
-		if !cpus.IsSet(cpu) {
-			continue
-		}
-		run := strconv.Itoa(cpu)
-		if cpus.IsSet(cpu + 1) {
-			for cpus.IsSet(cpu + 1) {
-				cpu++
-			}
-			run += "-" + strconv.Itoa(cpu)
-		}
-		runs = append(runs, run)
-	}
-	return strings.Join(runs, ",")
 }

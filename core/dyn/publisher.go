@@ -45,7 +45,7 @@ func parsePublisher(line string) (p publisher) {
 // thisProcess leaves empty what /proc does not tell. fd is a name's file.
 func thisProcess(fd int) publisher {
 	host, _ := os.Hostname()
-	namespace, _ := os.Readlink("/proc/self/ns/pid")
+	namespace := procfs.Namespace("pid")
 	if self, _ := os.Readlink("/proc/self"); self != fmt.Sprint(os.Getpid()) { // that /proc is another namespace's
 		namespace = ""
 	}

@@ -1,4 +1,4 @@
-// Package ordered has a map that remembers the order in which its keys arrived.
+// Package ordered has a map, and a grouping, that remember the order in which their keys arrived.
 package ordered
 
 // short is the length up to which a scan beats hashing.

@@ -10,13 +10,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"dunlin/tools/mpiexec/bind"
+	"dunlin/fabric/sys/procfs"
 	"dunlin/tools/mpitest"
 )
 
 // twoCPUs sets $a and $b to CPUs, and keeps the rest of a script on them.
 func twoCPUs(t *testing.T) string {
-	cpus := bind.Allowed()
+	cpus := procfs.AllowedCPUs()
 	require.Greater(t, len(cpus), 1, "this test needs two CPUs")
 	return fmt.Sprintf("a=%d b=%d; taskset -pc $a,$b $$ >/dev/null; ", cpus[0], cpus[1])
 }
@@ -41,7 +41,7 @@ func TestThreadsAreNotHeldOnOneCore(t *testing.T) {
 }
 
 func TestChosenCPUsAreUsed(t *testing.T) {
-	cpus := bind.Allowed()
+	cpus := procfs.AllowedCPUs()
 	for job, want := range map[string][]int{
 		`I_MPI_PIN_PROCESSOR_EXCLUDE_LIST=$a "$mpiexec" -l -n 2 "$@"`:                                 {1, 1},
 		`"$mpiexec" -l -env I_MPI_PIN_PROCESSOR_LIST $b "$@" : -env I_MPI_PIN_PROCESSOR_LIST $a "$@"`: {1, 0},

@@ -26,7 +26,7 @@ import (
 // Every signature covers the address that was called, so that nobody can pass a call on to its
 // real target and sit in between.
 const (
-	magic = "dunlin\x00\x02" // ends with the protocol's version
+	magic = "dunlin\x00\x03" // ends with the version of the protocol, core/wire's frames included
 
 	nonceSize     = 16
 	hostSize      = 64

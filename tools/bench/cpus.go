@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 	"k8s.io/utils/cpuset"
 
-	"dunlin/tools/mpiexec/bind"
+	"dunlin/fabric/sys/procfs"
 	"dunlin/tools/mpitest"
 )
 
@@ -24,7 +24,7 @@ func confinedJob(m mpitest.MPI, s scene, words ...string) mpitest.Command {
 
 // pin gives a process's main thread the rank's own CPU, if there are enough.
 func pin(pid, rank int) error {
-	cpus := bind.Allowed()
+	cpus := procfs.AllowedCPUs()
 	if len(cpus) <= rank {
 		return nil
 	}
@@ -35,6 +35,6 @@ func pin(pid, rank int) error {
 
 // firstCPUs returns up to that many of the CPUs that we may use.
 func firstCPUs(count int) []int {
-	cpus := bind.Allowed()
+	cpus := procfs.AllowedCPUs()
 	return cpus[:min(count, len(cpus))]
 }

@@ -21,7 +21,7 @@ type kernels struct {
 
 // buildKernels uses m's wrapper. A build that an earlier part left in dir serves again.
 func buildKernels(ctx context.Context, m mpitest.MPI, dir string) (kernels, error) {
-	k := kernels{m, filepath.Join(dir, m.ID)}
+	k := kernels{m, filepath.Join(dir, strings.ReplaceAll(m.Name, " ", "-"))}
 	if _, err := os.Stat(k.program); err == nil {
 		return k, nil
 	}

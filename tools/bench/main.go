@@ -29,7 +29,7 @@ func bench(o options) error {
 	if err != nil {
 		return err
 	}
-	peers, err := installedPeers(o.peers)
+	peers, err := o.others()
 	if err != nil {
 		return err
 	}

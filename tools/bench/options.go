@@ -7,6 +7,7 @@ import (
 	"log"
 	"math"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ import (
 
 type options struct {
 	parts, cases, peers string
-	languages           string
+	languages, baseline string
 	quick               bool
 	from, to            int
 	rounds              int
@@ -31,9 +32,10 @@ func parseOptions() (o options) {
 	flag.StringVar(&o.parts, "parts", strings.Join(partNames(), ","), "run this `list` of parts, and rewrite only their blocks of the manual")
 	flag.BoolVar(&o.quick, "quick", false, "run only the wide scene, in fewer rounds")
 	flag.StringVar(&o.languages, "languages", strings.Join(languageNames(), ","), "run the wide scene in this `list` of languages")
-	flag.BoolVar(&o.printOnly, "print", false, "write no file; -cases, -peers, -languages, -from and -to imply this")
+	flag.BoolVar(&o.printOnly, "print", false, "write no file; -cases, -peers, -baseline, -languages, -from and -to imply this")
 	flag.StringVar(&o.cases, "cases", "", "run the cases whose \"scene: name\" matches this `regexp`")
 	flag.StringVar(&o.peers, "peers", strings.Join(peerIDs(), ","), "compare with this `list` of MPIs; may be empty")
+	flag.StringVar(&o.baseline, "baseline", "", "compare with the Dunlin in this build `tree`, and with no other MPI")
 	flag.IntVar(&o.from, "from", 0, "leave out messages of fewer `bytes`")
 	flag.IntVar(&o.to, "to", math.MaxInt32, "leave out messages of more `bytes`")
 	flag.IntVar(&o.rounds, "rounds", 0, "times to run each case on each MPI (default: each part's own)")
@@ -50,7 +52,7 @@ func parseOptions() (o options) {
 	}
 	// Some of a table must not replace all of it.
 	flag.Visit(func(f *flag.Flag) {
-		o.printOnly = o.printOnly || slices.Contains([]string{"cases", "peers", "languages", "from", "to"}, f.Name)
+		o.printOnly = o.printOnly || slices.Contains([]string{"cases", "peers", "baseline", "languages", "from", "to"}, f.Name)
 	})
 	return o
 }
@@ -117,6 +119,17 @@ func peerIDs() []string {
 		ids = append(ids, peer.ID)
 	}
 	return ids
+}
+
+// others returns what Dunlin is compared with.
+func (o options) others() ([]mpitest.MPI, error) {
+	if o.baseline == "" {
+		return installedPeers(o.peers)
+	}
+	tree, err := filepath.Abs(o.baseline)
+	baseline := mpitest.DunlinIn(tree)
+	baseline.Name, baseline.Install = "Baseline", "-baseline takes a folder with bin and lib"
+	return []mpitest.MPI{baseline}, cmp.Or(err, baseline.Installed())
 }
 
 // installedPeers says which of the listed peers are missing, and returns the rest.

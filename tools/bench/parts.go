@@ -27,8 +27,8 @@ type part struct {
 type contenderFunc func(ctx context.Context, dir string, mpis []mpitest.MPI) ([]*contender, error)
 
 func among(mpis []mpitest.MPI, able ...mpitest.MPI) []mpitest.MPI {
-	return slices.DeleteFunc(able, func(a mpitest.MPI) bool {
-		return !slices.ContainsFunc(mpis, func(m mpitest.MPI) bool { return m.ID == a.ID })
+	return slices.DeleteFunc(slices.Clone(mpis), func(m mpitest.MPI) bool {
+		return !slices.ContainsFunc(able, func(a mpitest.MPI) bool { return m.ID == a.ID })
 	})
 }
 

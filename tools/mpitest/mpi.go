@@ -25,11 +25,14 @@ type MPI struct {
 type Wrappers struct{ C, CXX, FixedForm, FreeForm string }
 
 // Dunlin describes the build tree.
-func Dunlin() MPI {
+func Dunlin() MPI { return DunlinIn(BuildPath()) }
+
+// DunlinIn describes any build tree or installation.
+func DunlinIn(tree string) MPI {
 	return MPI{
 		Name: "Dunlin", ID: "dunlin", Banner: "Dunlin", Library: "libmpi.so.12",
-		Wrappers: wrappers(BuildPath("bin")+"/", ""),
-		Launcher: []string{BuildPath("bin", "mpiexec")},
+		Wrappers: wrappers(tree+"/bin/", ""),
+		Launcher: []string{tree + "/bin/mpiexec"},
 		Install:  "run `make`, or set DUNLIN_BUILD to a build tree",
 	}
 }

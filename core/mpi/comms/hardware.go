@@ -6,13 +6,11 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"unsafe"
 
 	"dunlin/core/errs"
 	"dunlin/core/object"
 	"dunlin/core/std"
-
-	"golang.org/x/sys/unix"
+	"dunlin/fabric/sys/procfs"
 )
 
 // resources has the kinds of hardware, by the names that other MPIs use. Each has a file under a
@@ -30,12 +28,7 @@ var resources = []struct{ name, file string }{
 // instanceOf returns the first processor of the one instance that this thread is confined to, or
 // MPI_UNDEFINED. known is false if the host does not describe the resource.
 func instanceOf(file string) (first int, known bool) {
-	var allowed unix.CPUSet
-	_ = unix.SchedGetaffinity(0, &allowed) // nothing is known then
-	for cpu := range 8 * int(unsafe.Sizeof(allowed)) {
-		if !allowed.IsSet(cpu) {
-			continue
-		}
+	for _, cpu := range procfs.AllowedCPUs() {
 		own := cpu
 		if file != "" {
 			paths, _ := filepath.Glob(fmt.Sprintf("/sys/devices/system/cpu/cpu%d/%s", cpu, file))

@@ -140,6 +140,7 @@ func openWindow(p *core.Process, flavor int, cells int) (w *object.Win, memory [
 	case std.WIN_FLAVOR_CREATE:
 		return Must(p.OneSided.WinCreate(mem.Addr(memory), 4*int64(cells), 1, nil, p.Objects.World)), memory, bases
 	case std.WIN_FLAVOR_ALLOCATE, std.WIN_FLAVOR_SHARED:
+		p.Connection.CreateFile = shm.CreateFile
 		if p.Connection.MapFile = shm.MapFile; p.Objects.World.Rank == 3 { // so the larger jobs fall back to MapByToken
 			p.Connection.MapFile = func(_ fabric.SharedFile, size int) ([]byte, error) { return shm.MapFile(fabric.SharedFile{}, size) }
 		}

@@ -11,7 +11,6 @@ import (
 	"dunlin/core/object"
 	"dunlin/core/rma"
 	"dunlin/core/std"
-	"dunlin/fabric/shm"
 	"dunlin/fabric/sys/mem"
 )
 
@@ -30,7 +29,7 @@ func (p *Part) newWin(c *object.Comm, spec rma.Spec, hints *object.Info) (*objec
 		Tolerate: func(m *check.Mistake, refusal error) error { return p.lenience.Tolerate(m, w.Errhandler, refusal) },
 		Engine:   p.inst.Engine, Process: &p.shared,
 		SharedDomain: p.inst.MemoryDomain(c.Comm), MayShare: p.inst.Connection.UsesSharedMemory, Network: p.inst.Connection.RDMA(),
-		CreateFile: shm.CreateFile, MapFile: p.inst.Connection.MapFile, MapByToken: p.inst.Connection.MapByToken,
+		CreateFile: p.inst.Connection.CreateFile, MapFile: p.inst.Connection.MapFile, MapByToken: p.inst.Connection.MapByToken,
 	})
 	if err != nil {
 		return nil, err

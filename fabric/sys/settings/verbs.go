@@ -8,7 +8,7 @@ var (
 		"The port's address on RoCE: an index into its GID table, or a subnet such as `10.1.0.0/16`."}
 
 	VerbsCredits = Setting{"DUNLIN_VERBS_CREDITS", 128, 4096,
-		"Frames of up to 8 KiB that each peer may send over verbs before this rank takes any. At least 1."}
+		"Pieces of messages, of up to 8 KiB, that each peer may send over verbs before this rank takes any. At least 1."}
 	VerbsRDMAKiB = Setting{"DUNLIN_VERBS_RDMA_KIB", 128, 1 << 20,
 		"The size from which verbs registers the program's memory and moves it with no copy. Raise it if the adapter is slow to register."}
 	VerbsChunkKiB = Setting{"DUNLIN_VERBS_CHUNK_KIB", 0, 1024,

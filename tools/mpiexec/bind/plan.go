@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sys/unix"
+	"dunlin/fabric/sys/procfs"
 )
 
 // A Rank is one of a host's. Those that point to the same Options are bound together.
@@ -70,25 +70,13 @@ func Count(kind Policy, o Options) int {
 }
 
 func allowedCPUs(kinds ...Policy) (cpus []cpu, warnings []string) {
-	cpus = readTopology(system, Allowed())
+	cpus = readTopology(system, procfs.AllowedCPUs())
 	for i, level := range []Policy{L2Cache, L3Cache} {
 		if slices.Contains(kinds, level) && !readCaches(system, cpus, level) {
 			warnings = append(warnings, fmt.Sprintf("the kernel describes no l%dcache, so each core counts as one", i+2))
 		}
 	}
 	return cpus, warnings
-}
-
-// Allowed returns the numbers of the CPUs that this process may use, or nil if it cannot tell.
-func Allowed() (ids []int) {
-	var mask unix.CPUSet
-	_ = unix.SchedGetaffinity(0, &mask)
-	for id, count := 0, mask.Count(); len(ids) < count; id++ {
-		if mask.IsSet(id) {
-			ids = append(ids, id)
-		}
-	}
-	return ids
 }
 
 func plan(ranks []Rank, cpus []cpu, claimPrefix string) (*Plan, error) {

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/utils/cpuset"
 
+	"dunlin/fabric/sys/procfs"
 	"dunlin/tools/mpiexec/bind"
 )
 
@@ -42,7 +43,7 @@ func (rs *Ranks) placementNotes(r *rank, localRank int, cpus []int) (text []byte
 
 func describeBinding(cpus []int) string {
 	if cpus == nil {
-		return "is not bound, and may use CPUs " + cpuset.New(bind.Allowed()...).String()
+		return "is not bound, and may use CPUs " + cpuset.New(procfs.AllowedCPUs()...).String()
 	}
 	return "is bound to CPUs " + cpuset.New(cpus...).String()
 }

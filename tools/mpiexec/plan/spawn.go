@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"dunlin/core/boot/pmi"
-	"dunlin/tools/mpiexec/bind"
+	"dunlin/fabric/sys/procfs"
 	"dunlin/tools/mpiexec/cmdline"
 	"dunlin/tools/mpiexec/hosts"
 	"dunlin/tools/mpiexec/place"
@@ -50,7 +50,7 @@ func fromEnvironment() (*Plan, error) {
 	}
 	p := &Plan{Command: command, Pool: place.NewPool(command.Hosts, command.Place)}
 	// That launcher may have left its whole job's CPUs in a variable, and the children get only the parent's.
-	options, allowed := &command.Bind, bind.Allowed()
+	options, allowed := &command.Bind, procfs.AllowedCPUs()
 	if options.Only = slices.DeleteFunc(options.Only, func(id int) bool { return !slices.Contains(allowed, id) }); len(options.Only) == 0 {
 		options.Only = nil
 	}
