@@ -5,7 +5,7 @@ package frame
 // MaxArgs is the most parameters that an MPI function has.
 const MaxArgs = 13
 
-// The bindings that a function can be called through.
+// The language bindings that a function can be called through.
 const (
 	C = iota
 	LargeC

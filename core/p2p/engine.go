@@ -60,8 +60,8 @@ type Engine struct {
 	progressThread *progressThread // nil until it is needed
 	background     bool            // it holds the lock
 	polls          uint64          // by the program's threads
-	served         int
-	postponed      []Task
+	served         int             // things that other ranks may ask for at any time, such as windows
+	postponed      []Task          // that only a thread of the program's may run
 
 	// Released, if set, learns of each context that has been given up. It may be in the middle of progress.
 	Released func(*Context)

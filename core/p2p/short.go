@@ -65,7 +65,7 @@ func (e *Engine) packed(b datatype.Buffer) []byte {
 	return room
 }
 
-func (e *Engine) trySend(a Address, data []byte, signature *wire.Signature, busy bool) bool {
+func (e *Engine) trySend(a Address, data []byte, signature *wire.Signature, moreToDo bool) bool {
 	first, p := a.envelope(wire.Short), e.peer(a.process())
 	size := int64(len(data))
 	if !e.canSendShort(p, size) {
@@ -78,7 +78,7 @@ func (e *Engine) trySend(a Address, data []byte, signature *wire.Signature, busy
 		if !e.writeToFabric(p, first, signature, data) {
 			return false
 		}
-	} else if !p.link.Write(first.Prefix(), (*ring.Prefix)(unsafe.Pointer(signature)), data, busy) {
+	} else if !p.link.Write(first.Prefix(), (*ring.Prefix)(unsafe.Pointer(signature)), data, moreToDo) {
 		return false
 	}
 	e.sentShort(p, size)

@@ -30,8 +30,8 @@ func (r *Request) WatchBuffers(reads, writes []datatype.Buffer, inPlace bool) er
 // Watched reports whether that has succeeded, and the program has not yet seen the outcome.
 func (r *Request) Watched() bool { return r.watched }
 
-// checkBuffers fails if the program has changed data while it was being sent.
-func (r *Request) checkBuffers() error {
+// CheckBuffers fails if the program has changed data while it was being sent. It follows Outcome, unless that has called it.
+func (r *Request) CheckBuffers() error {
 	r.watched = false
 	return r.pool.inst.Checks.EndUse(r.buffers)
 }

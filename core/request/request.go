@@ -104,7 +104,7 @@ func (r *Request) needs(n *p2p.Needs) {
 func (r *Request) outcome() (Status, error) {
 	status, err := r.operation.Outcome()
 	if r.watched {
-		err = errs.First(err, r.checkBuffers())
+		err = errs.First(err, r.CheckBuffers())
 	}
 	if err != nil {
 		if _, raised := errors.AsType[object.CommError](err); !raised {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -37,9 +38,21 @@ type link struct {
 	lost   bool
 }
 
+const name = "minimal"
+
 const header, maxFrame = 8, 8 << 10
 
-func openMinimal(setup driver.Setup) (_ fabric.Fabric, err error) {
+var Driver = driver.Driver{Name: name, Probe: probe, Open: open}
+
+// probe keeps the fabric out of jobs that do not name it. They would prefer it to TCP, and it reaches only one host.
+func probe(getenv func(string) string) (uses string, _ error) {
+	if !strings.Contains(getenv("DUNLIN_FABRICS"), name) {
+		return "", driver.ErrNoDevice
+	}
+	return "Unix sockets", nil
+}
+
+func open(setup driver.Setup) (_ fabric.Fabric, err error) {
 	f := &minimal{key: setup.JobKey, self: fabric.Peer(setup.Job.Rank()), room: make([]byte, header+maxFrame), links: map[fabric.Peer]*link{}}
 	if f.inbox, err = f.socket(unix.Bind, f.self); err != nil {
 		return nil, err
@@ -53,7 +66,7 @@ func openMinimal(setup driver.Setup) (_ fabric.Fabric, err error) {
 func (f *minimal) socket(attach func(int, unix.Sockaddr) error, p fabric.Peer) (int, error) {
 	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
 	if err == nil {
-		if err = attach(fd, &unix.SockaddrUnix{Name: fmt.Sprintf("@minimal-%x-%d", f.key, p)}); err != nil {
+		if err = attach(fd, &unix.SockaddrUnix{Name: fmt.Sprintf("@%s-%x-%d", name, f.key, p)}); err != nil {
 			unix.Close(fd)
 			fd = -1
 		}
@@ -68,7 +81,7 @@ func (f *minimal) datagram(length int, abort uint32) []byte {
 	return data
 }
 
-func (f *minimal) Name() string { return "minimal" }
+func (f *minimal) Name() string { return name }
 
 func (f *minimal) Capabilities() fabric.Capabilities {
 	return fabric.Capabilities{MaxFrame: maxFrame, Network: true}
@@ -183,7 +196,7 @@ func TestMinimalFabric(t *testing.T) {
 		setup := driver.Setup{JobKey: [16]byte([]byte(rand.Text()))}
 		for _, job := range boot.InProcess(size) {
 			setup.Job, setup.Control = job, fabrictest.NewControl(t, job, nil)
-			f, err := openMinimal(setup)
+			f, err := Driver.Open(setup)
 			require.NoError(t, err)
 			ranks = append(ranks, fabrictest.Rank{Fabric: f, Control: setup.Control})
 		}

@@ -31,8 +31,8 @@ const (
 )
 
 // Write sends a frame of one or two prefixes and data, and reports whether there was room.
-// With busy set, the caller has more to do at once.
-func (l *Link) Write(first Prefix, second *Prefix, data []byte, busy bool) bool {
+// With moreToDo set, the caller has more to do at once.
+func (l *Link) Write(first Prefix, second *Prefix, data []byte, moreToDo bool) bool {
 	w, offset := &l.Out, prefixSize
 	if second != nil {
 		offset += prefixSize
@@ -57,7 +57,7 @@ func (l *Link) Write(first Prefix, second *Prefix, data []byte, busy bool) bool 
 		w.claimAhead(space(length))
 	case Header+length > Line:
 		if l.demote(length); !claimed || mem.OnIntel {
-			w.reclaim(length, busy)
+			w.reclaim(length, moreToDo)
 		}
 	}
 	l.answered, l.streamed = l.In.Position, length >= StreamFrom
@@ -127,7 +127,7 @@ func (l *Link) demote(length int) {
 // reclaim takes back the lines that the reader's processor has fetched past the end of the last frame, in case
 // the next frame is like it. A store does that best, but holds up any that follow it. A prefetch does not, but
 // has the effect only on the processors that can demote.
-func (w *Writer) reclaim(length int, busy bool) {
+func (w *Writer) reclaim(length int, moreToDo bool) {
 	most := uint64(4 << 10)
 	if mem.OnIntel { // the reader's cache still has the lines of the last lap
 		most = 16 << 10
@@ -136,7 +136,7 @@ func (w *Writer) reclaim(length int, busy bool) {
 	end := start + min(space(length), most)
 	switch {
 	case end > w.Limit, length >= StreamFrom && w.Distance >= FarFrom:
-	case busy && mem.Demotes:
+	case moreToDo && mem.Demotes:
 		w.Claim(start, end)
 	default:
 		for at := start; at < end; at += Line {

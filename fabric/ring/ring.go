@@ -43,8 +43,8 @@ type End struct {
 	Limit      uint64         // the writer may fill the stream up to here without asking again
 	Watched    *atomic.Uint64 // a word in which the writer keeps Bit set, or the reader may stop looking at the ring
 	Bit        uint64
-	TimeAt     uint64 // the position at which the writer next times the way to the reader
-	Distance   uint64 // what such timings say
+	TimeAt     uint64 // the position at which the writer next times a load from the reader's cache
+	Distance   uint64 // 0 to 3, by recent timings; from FarFrom up, the writer uses streaming stores
 	Mapped     bool   // the writer has asked for all of the pages
 }
 

@@ -154,7 +154,7 @@ func (parser functionParser) params(fields []string) ([]Param, error) {
 		}
 		kind, ok := kindNamed(m[4], parser.sets)
 		if !ok {
-			return nil, fmt.Errorf("%q has no known kind", field)
+			return nil, fmt.Errorf("%q has no known kind: write name:kind, with a kind from kinds.go such as int", field)
 		}
 		params = append(params, Param{
 			Name: m[3], Kind: kind, Mark: Mark(m[2]), Array: m[5] != "", Length: m[6],

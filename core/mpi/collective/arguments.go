@@ -5,6 +5,7 @@ import (
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/object"
+	"dunlin/core/sched"
 	"dunlin/core/std"
 )
 
@@ -80,4 +81,12 @@ func checkTotal(blocks []datatype.Buffer, name string) error {
 		}
 	}
 	return nil
+}
+
+// regionOfAll returns the memory that blocks span.
+func regionOfAll(blocks []datatype.Buffer) (all sched.Region) {
+	for _, b := range blocks {
+		all = all.Join(sched.RegionOf(b, 1))
+	}
+	return all
 }

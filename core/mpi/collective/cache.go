@@ -80,7 +80,7 @@ func (k *planKey) matches(c *object.Comm, call planCall, send, recv int64, handl
 	return k.call == call && k.send == send && k.recv == recv && k.handles == handles && k.comm == c
 }
 
-// cachedElsewhere is cached for a plan that needs a closer look, or other addresses.
+// cachedElsewhere is the slower look-up, for a plan that needs a closer look, or other addresses.
 func (p *Part) cachedElsewhere(c *object.Comm, call planCall, sendCount, recvCount int64, handles uint64, send, recv uintptr) *request.Request {
 	w := &p.plans
 	for _, k := range w.set(c, call, sendCount, recvCount, handles) {

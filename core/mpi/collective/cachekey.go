@@ -4,22 +4,21 @@ import (
 	"slices"
 
 	"dunlin/core/args"
-	"dunlin/core/datatype"
 	"dunlin/core/handle"
 	"dunlin/core/object"
 	"dunlin/core/request"
-	"dunlin/core/sched"
 	"dunlin/fabric/sys/mem"
 )
 
 // This file turns a collective's Data and Blocks into what its plan is known by.
 
-// cachedData is cached for a call with two sides.
+// cachedData looks up the plan of a call with two sides.
 func (p *Part) cachedData(c *object.Comm, call planCall, send, recv *args.Data) *request.Request {
-	return p.cached(c, call|planned(send)|planned(recv), send.Count, recv.Count, handlePair(send.Type, recv.Type), send.Addr, recv.Addr)
+	return p.cached(c, call|sectionFlag(send)|sectionFlag(recv), send.Count, recv.Count, handlePair(send.Type, recv.Type), send.Addr, recv.Addr)
 }
 
-func planned(d *args.Data) planCall {
+// sectionFlag keeps a call with a Fortran array section out of the cache.
+func sectionFlag(d *args.Data) planCall {
 	if d.Section != nil {
 		return unrepeatable
 	}
@@ -63,36 +62,30 @@ func (w *arrayCopy) equals(words []uint32) bool {
 	return len(words) == w.length && slices.Equal(words, w.words[:len(words)])
 }
 
-// plannedType returns the datatype, or for an array of them one that stands for any that can be freed.
-func plannedType(b *args.Blocks) handle.ID {
+// keyType returns the datatype for a key. For an array of datatypes it returns a made-up derived one, so
+// that freeing any datatype makes the plan stale.
+func keyType(b *args.Blocks) handle.ID {
 	if b.Types.Width != 0 {
 		return handle.Make(handle.Datatype, 0)
 	}
 	return b.Type
 }
 
-// cachedGather is cached for a call that receives blocks from n ranks.
+// cachedGather looks up the plan of a call that receives blocks from n ranks.
 func (p *Part) cachedGather(c *object.Comm, call planCall, send *args.Data, recv *args.Blocks, n int) *request.Request {
 	p.plans.arrays.length = 0
-	return p.cachedElsewhere(c, call|withArrays|planned(send), send.Count, p.plans.arrays.addBlocks(recv, n), handlePair(send.Type, plannedType(recv)), send.Addr, recv.Addr)
+	return p.cachedElsewhere(c, call|withArrays|sectionFlag(send), send.Count, p.plans.arrays.addBlocks(recv, n), handlePair(send.Type, keyType(recv)), send.Addr, recv.Addr)
 }
 
-// cachedScatter is cached for a call that sends blocks to n ranks.
+// cachedScatter looks up the plan of a call that sends blocks to n ranks.
 func (p *Part) cachedScatter(c *object.Comm, call planCall, send *args.Blocks, n int, recv *args.Data) *request.Request {
 	p.plans.arrays.length = 0
-	return p.cachedElsewhere(c, call|withArrays|planned(recv), p.plans.arrays.addBlocks(send, n), recv.Count, handlePair(plannedType(send), recv.Type), send.Addr, recv.Addr)
+	return p.cachedElsewhere(c, call|withArrays|sectionFlag(recv), p.plans.arrays.addBlocks(send, n), recv.Count, handlePair(keyType(send), recv.Type), send.Addr, recv.Addr)
 }
 
-// cachedExchange is cached for a call with blocks on both sides.
+// cachedExchange looks up the plan of a call with blocks on both sides.
 func (p *Part) cachedExchange(c *object.Comm, call planCall, send *args.Blocks, dests int, recv *args.Blocks, sources int) *request.Request {
 	w := &p.plans.arrays
 	w.length = 0
-	return p.cachedElsewhere(c, call|withArrays, w.addBlocks(send, dests), w.addBlocks(recv, sources), handlePair(plannedType(send), plannedType(recv)), send.Addr, recv.Addr)
-}
-
-func regionOfAll(blocks []datatype.Buffer) (all sched.Region) {
-	for _, b := range blocks {
-		all = all.Join(sched.RegionOf(b, 1))
-	}
-	return all
+	return p.cachedElsewhere(c, call|withArrays, w.addBlocks(send, dests), w.addBlocks(recv, sources), handlePair(keyType(send), keyType(recv)), send.Addr, recv.Addr)
 }

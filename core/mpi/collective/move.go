@@ -28,7 +28,7 @@ func (p *Part) Barrier(c *object.Comm) (*request.Request, error) {
 
 // Bcast implements MPI_Bcast.
 func (p *Part) Bcast(data *args.Data, root int, c *object.Comm) (*request.Request, error) {
-	if r := p.cached(c, rooted(check.Bcast, root)|planned(data), 0, data.Count, handlePair(0, data.Type), 0, data.Addr); r != nil {
+	if r := p.cached(c, rooted(check.Bcast, root)|sectionFlag(data), 0, data.Count, handlePair(0, data.Type), 0, data.Addr); r != nil {
 		return r, nil
 	}
 	isRoot, member, rootErr := roles(c, root)

@@ -138,7 +138,7 @@ func (t *transfer) received(countName string) (request.Status, error) {
 			s.Source, s.Tag, s.Bytes+s.Dropped, s.Bytes)
 	}
 	if t.Watched() {
-		err = errs.First(err, t.part.inst.Checks.MessageReceived(t.Comm().ID, &t.message, t.Site()))
+		err = errs.First(err, t.CheckBuffers(), t.part.inst.Checks.MessageReceived(t.Comm().ID, &t.message, t.Site()))
 	}
 	if err != nil && errs.Class(err) == std.ERR_TRUNCATE && !t.HasHandle() {
 		errs.From(err).Arg = countName
