@@ -44,7 +44,6 @@ type Process struct {
 
 	// The calls, by chapter of the standard.
 	PointToPoint pt2pt.Part
-	Collectives  collective.Part
 	Datatypes    datatypes.Part
 	Groups       groups.Part
 	Comms        comms.Part
@@ -58,6 +57,7 @@ type Process struct {
 	OneSided     onesided.Part
 	Files        files.Part
 	Tool         mpit.Part
+	Collectives  collective.Part // last, since it is large: a field beyond the first page costs a nil check
 
 	staying bool // in the job after MPI_Finalize
 	budget  int64

@@ -13,6 +13,25 @@ import (
 	"dunlin/core/request"
 	"dunlin/core/std"
 	"dunlin/fabric/sys/mem"
+
+	// Go inlines a method only where its package is imported.
+	_ "dunlin/core/failure"
+	_ "dunlin/core/instance"
+	_ "dunlin/core/mpi/attributes"
+	_ "dunlin/core/mpi/collective"
+	_ "dunlin/core/mpi/comms"
+	_ "dunlin/core/mpi/datatypes"
+	_ "dunlin/core/mpi/dynamic"
+	_ "dunlin/core/mpi/environment"
+	_ "dunlin/core/mpi/errhandling"
+	_ "dunlin/core/mpi/files"
+	_ "dunlin/core/mpi/groups"
+	_ "dunlin/core/mpi/infos"
+	_ "dunlin/core/mpi/onesided"
+	_ "dunlin/core/mpi/pt2pt"
+	_ "dunlin/core/mpi/sessions"
+	_ "dunlin/core/mpi/topology"
+	_ "dunlin/core/mpit"
 )
 
 var runners = [...]runner{

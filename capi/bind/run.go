@@ -15,8 +15,12 @@ import (
 // A call is one MPI call in progress.
 type call struct {
 	*Binding
-	frame     *frame.Call
-	languages [frame.Bindings]*dialect // the binding's, one load nearer
+	frame *frame.Call
+
+	// These are the binding's, one load nearer.
+	process   *core.Process
+	direct    []runner
+	languages [frame.Bindings]*dialect
 
 	// These are valid only after prepare.
 	*function
@@ -42,16 +46,22 @@ type runner func(c *call, f *frame.Call, p *core.Process) error
 type Caller struct{ call }
 
 // NewCaller returns a Caller.
-func (b *Binding) NewCaller() *Caller { return &Caller{call{Binding: b, languages: b.dialects}} }
+func (b *Binding) NewCaller() *Caller {
+	return &Caller{call{Binding: b, process: b.process, direct: b.direct, languages: b.dialects}}
+}
 
 // Run runs one call from the front end.
 func (c *Caller) Run(f *frame.Call) {
 	p, direct, number := c.process, c.direct, int(f.Function)
-	if number >= len(direct) || !p.TryEnter(f.Thread) {
+	// Conditions that are joined by || or && would cost this path more jumps.
+	if number >= len(direct) {
 		c.runWithChecks(f)
 		return
 	}
-	// Conditions that are joined by || would cost this path more jumps.
+	if !p.TryEnter(f.Thread) {
+		c.runWithChecks(f)
+		return
+	}
 	if p.Calling == &c.call {
 		if c.frame == f {
 			if err := direct[number](&c.call, f, p); err != nil {
@@ -68,6 +78,8 @@ func (c *Caller) Run(f *frame.Call) {
 }
 
 // runAfresh is the rest of Run after another Caller's call, or with another frame.
+//
+//go:noinline
 func (c *Caller) runAfresh(f *frame.Call) {
 	c.frame, c.process.Calling = f, &c.call
 	c.concludeAndLeave(runners[f.Function](&c.call, f, c.process))
@@ -81,6 +93,8 @@ func (c *call) concludeAndLeave(err error) {
 }
 
 // runWithChecks is Run for any function, on any thread and in any phase of the process.
+//
+//go:noinline
 func (c *Caller) runWithChecks(f *frame.Call) {
 	switch {
 	case f.Function == frame.Fork:

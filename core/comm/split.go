@@ -17,6 +17,9 @@ type choice struct {
 }
 
 // Split implements MPI_Comm_split. It returns nil to a rank that is left out.
+// Inlined into another package, it would allocate more.
+//
+//go:noinline
 func (c *Comm) Split(color, key int32) (*Comm, error) {
 	d, err := open(c.engine, c.hostOf)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	_ "dunlin/core/diag" // so that its methods are inlined here
 	"dunlin/core/handle"
 	"dunlin/core/std"
 )

@@ -19,6 +19,7 @@ import (
 	"dunlin/fabric"
 	"dunlin/fabric/control"
 	"dunlin/fabric/sys/descriptor"
+	_ "dunlin/fabric/sys/futex" // so that its methods are inlined here
 	"dunlin/fabric/sys/mem"
 )
 

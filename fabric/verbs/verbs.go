@@ -14,6 +14,7 @@ import (
 	"dunlin/fabric/control"
 	"dunlin/fabric/driver"
 	"dunlin/fabric/sys/dl"
+	_ "dunlin/fabric/sys/futex" // so that its methods are inlined here
 	"dunlin/fabric/sys/mem"
 	"dunlin/fabric/verbs/ibv"
 )

@@ -90,7 +90,7 @@ func showSettings() (problems []error) {
 		show(setting.Name, value, setting.Default, err)
 	}
 	for _, setting := range settings.AllText {
-		show(setting.Name, setting.Read(os.Getenv), setting.Default, checkText(setting))
+		show(setting.Name, setting.Read(os.Getenv), strings.ReplaceAll(setting.Default, "`", ""), checkText(setting))
 	}
 	return problems
 }

@@ -13,7 +13,14 @@ import (
 func bindings(table *api.API, methods methods) *file {
 	f := newGoFile("capi/bind/calls_gen.go", "bind")
 	f.line("import (\n\"math\"\n\n\"dunlin/capi/frame\"\n\"dunlin/core\"\n\"dunlin/core/args\"\n\"dunlin/core/handle\"\n" +
-		"\"dunlin/core/object\"\n\"dunlin/core/request\"\n\"dunlin/core/std\"\n\"dunlin/fabric/sys/mem\"\n)\n\nvar runners = [...]runner{")
+		"\"dunlin/core/object\"\n\"dunlin/core/request\"\n\"dunlin/core/std\"\n\"dunlin/fabric/sys/mem\"\n")
+	f.line("// Go inlines a method only where its package is imported.")
+	for _, folder := range methods.folders() {
+		if folder != "core" && folder != "core/request" {
+			f.line("_ %q", "dunlin/"+folder)
+		}
+	}
+	f.line(")\n\nvar runners = [...]runner{")
 	for _, function := range coreFunctionsInC(table) {
 		f.line("(*call).%s,", runName(function))
 	}

@@ -8,6 +8,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -19,6 +20,7 @@ import (
 // A method is what a function's binding calls in the core.
 type method struct {
 	selector string // from a core.Process, such as "Groups.GroupIncl"
+	folder   string
 	pointers []bool // whether each parameter is a pointer
 }
 
@@ -77,7 +79,7 @@ func (found methods) add(folder, receiver, prefix string) error {
 			if !ok || f.Recv == nil || types.ExprString(f.Recv.List[0].Type) != "*"+receiver || !implements.MatchString(f.Doc.Text()) {
 				continue
 			}
-			m := method{prefix + f.Name.Name, pointers(f.Type.Params)}
+			m := method{prefix + f.Name.Name, folder, pointers(f.Type.Params)}
 			if other, taken := found[f.Name.Name]; taken {
 				return fmt.Errorf("%s and %s implement the same function", other.selector, m.selector)
 			}
@@ -103,4 +105,13 @@ func (found methods) check(table *api.API) (err error) {
 		}
 	}
 	return err
+}
+
+// folders returns those of the packages that have the methods.
+func (found methods) folders() []string {
+	all := map[string]bool{}
+	for _, m := range found {
+		all[m.folder] = true
+	}
+	return slices.Sorted(maps.Keys(all))
 }

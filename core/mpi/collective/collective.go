@@ -4,6 +4,7 @@ package collective
 
 import (
 	"dunlin/core/args"
+	_ "dunlin/core/comm" // so that its methods are inlined here
 	"dunlin/core/datatype"
 	"dunlin/core/instance"
 	"dunlin/core/lenience"

@@ -5,6 +5,8 @@ import (
 	"cmp"
 
 	"dunlin/core/check"
+	_ "dunlin/core/group" // so that its methods are inlined here
+	_ "dunlin/core/info"  // so that its methods are inlined here
 	"dunlin/core/instance"
 	"dunlin/core/lenience"
 	"dunlin/core/mpi/collective"

@@ -3,6 +3,7 @@ package datatypes
 
 import (
 	"dunlin/core/args"
+	_ "dunlin/core/attr" // so that its methods are inlined here
 	"dunlin/core/datatype"
 	"dunlin/core/errs"
 	"dunlin/core/instance"

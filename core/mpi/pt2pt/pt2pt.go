@@ -6,6 +6,7 @@ package pt2pt
 import (
 	"dunlin/core/args"
 	"dunlin/core/bsend"
+	_ "dunlin/core/comm" // so that its methods are inlined here
 	"dunlin/core/instance"
 	"dunlin/core/lenience"
 	"dunlin/core/object"
