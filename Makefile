@@ -167,7 +167,7 @@ profile:
 	tools/setup build test
 	$(MAKE) BUILD=$(BUILD)/plain PROFILE= all
 	$(CHOSEN_GO) build -o $(OBJ)/bench ./tools/bench
-	DUNLIN_BUILD=$(abspath $(BUILD)/plain) perf record -q -N -g -F 10000 -e cpu-clock -o $(OBJ)/perf.data $(OBJ)/bench -quick -languages c -peers '' >/dev/null
+	DUNLIN_BUILD=$(abspath $(BUILD)/plain) perf record -q -N -g -F 10000 -e cpu-clock -o $(OBJ)/perf.data $(OBJ)/bench -parts wide -languages c -peers '' >/dev/null
 	$(CHOSEN_GO) run ./tools/pgo $(BUILD)/plain/lib/libdunlin.so $(OBJ)/perf.data capi/core.pprof
 
 lint:
