@@ -31,15 +31,15 @@ type Host struct {
 	Env        map[string]string
 }
 
-func (h Host) Get(name string) string { return h.Env[name] }
-func (Host) Started() {}
-func (Host) Finished() {}
+func (h Host) Get(name string) string   { return h.Env[name] }
+func (Host) Started()                   {}
+func (Host) Finished()                  {}
 func (Host) Reached(instance.Milestone) {}
-func (Host) OpensSessions() bool { return false }
-func (Host) Threads() int { return 1 }
-func (Host) Print(text string) { panic(text) }
-func (Host) Flush() {}
-func (Host) Exit(status int) { panic(fmt.Sprint("exit ", status)) }
+func (Host) OpensSessions() bool        { return false }
+func (Host) Threads() int               { return 1 }
+func (Host) Print(text string)          { panic(text) }
+func (Host) Flush()                     {}
+func (Host) Exit(status int)            { panic(fmt.Sprint("exit ", status)) }
 
 func (h Host) Connect(callbacks connect.Callbacks) (*connect.Connection, error) {
 	callbacks.Joined(h.Connection)

@@ -62,6 +62,9 @@ func TestMPICHAndIntelMPIRunAsOneJob(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			for size, flags := range map[int]string{2: own.local, 3: "-hosts host1,host2 -ppn 1 -n 3"} {
+				if name == "static" && size > 2 { // Debian's MPICH 4.0 at times hangs in MPI_Finalize over TCP, also under Hydra
+					continue
+				}
 				result := run(t, ownJob(flags, c.command(t, "hello")...)...)
 				requireLines(t, greetingsOf(c.library, size), result)
 				assert.NotContains(t, result.Stderr, "mpiexec:")
