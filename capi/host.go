@@ -133,7 +133,7 @@ var sleepOn = uintptr(C.address_of_sleep_on())
 
 // Sleep leaves Go, so that a signal handler may call MPI just as a callback may.
 func (h host) Sleep(wakeup *futex.Event, ticket uint32, timeout time.Duration) {
-	h.page().Stamp()
+	h.page().NoteTimes()
 	invoke(sleepOn, [7]uintptr{mem.StaticAddr(wakeup), uintptr(ticket), uintptr(timeout)})
 }
 

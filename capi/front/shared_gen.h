@@ -183,11 +183,11 @@ struct diag_slot {
 };
 _Static_assert(sizeof(struct diag_slot) == 256, "C and Go disagree");
 
-struct diag_stamp {
+struct diag_timestamp {
     uint64_t turn;
     int64_t at;
 };
-_Static_assert(sizeof(struct diag_stamp) == 16, "C and Go disagree");
+_Static_assert(sizeof(struct diag_timestamp) == 16, "C and Go disagree");
 
 struct diag_name {
     int32_t handle;
@@ -198,7 +198,7 @@ _Static_assert(sizeof(struct diag_name) == 64, "C and Go disagree");
 struct diag_page {
     struct diag_header header;
     struct diag_slot slots[256];
-    struct diag_stamp stamps[256];
+    struct diag_timestamp timestamps[256];
     struct diag_name names[256];
     uint8_t map[262144];
     uint8_t glossary[262144];

@@ -27,12 +27,12 @@ const (
 
 // A Page takes memory only where it has been written.
 type Page struct {
-	Header   Header
-	Slots    [Slots]Slot
-	Stamps   [Slots]Stamp
-	Names    [names]Name
-	Map      [256 << 10]byte // the executable lines of /proc/self/maps
-	Glossary [256 << 10]byte // see glossary.go
+	Header     Header
+	Slots      [Slots]Slot
+	Timestamps [Slots]Timestamp
+	Names      [names]Name
+	Map        [256 << 10]byte // the executable lines of /proc/self/maps
+	Glossary   [256 << 10]byte // see glossary.go
 }
 
 // A Header is what holds for the whole process. Its size keeps each Slot on cache lines of its own.
@@ -90,8 +90,8 @@ type Slot struct {
 	Rest       [31]uint32 // of the frame in which the core reads the call
 }
 
-// A Stamp says when a Turn was first seen, since a call cannot afford to read the clock.
-type Stamp struct {
+// A Timestamp says when a Turn was first seen, since a call cannot afford to read the clock.
+type Timestamp struct {
 	Turn uint64
 	At   int64 // CLOCK_MONOTONIC
 }
@@ -150,18 +150,18 @@ func (p *Page) End(ending uint32, message string) {
 	}
 }
 
-// Stamp notes the time for every call that has none. A thread that is about to sleep can afford it.
-func (p *Page) Stamp() {
+// NoteTimes notes the time for every call that has none. A thread that is about to sleep can afford it.
+func (p *Page) NoteTimes() {
 	if p != nil {
-		stamp(p.Stamps[:], p.Slots[:min(atomic.LoadUint32(&p.Header.SlotsUsed), Slots)])
+		noteTimes(p.Timestamps[:], p.Slots[:min(atomic.LoadUint32(&p.Header.SlotsUsed), Slots)])
 	}
 }
 
-func stamp(stamps []Stamp, slots []Slot) {
+func noteTimes(timestamps []Timestamp, slots []Slot) {
 	for i := range slots {
-		if turn := atomic.LoadUint64(&slots[i].Turn); turn != stamps[i].Turn {
-			stamps[i].At = int64(clock.Monotonic())
-			atomic.StoreUint64(&stamps[i].Turn, turn)
+		if turn := atomic.LoadUint64(&slots[i].Turn); turn != timestamps[i].Turn {
+			timestamps[i].At = int64(clock.Monotonic())
+			atomic.StoreUint64(&timestamps[i].Turn, turn)
 		}
 	}
 }

@@ -58,12 +58,12 @@ func TestAgeComesFromEitherStamp(t *testing.T) {
 	p := receivingPage()
 	r := p.reader()
 	r.Sample()
-	r.stamps[1].At -= int64(time.Second)
+	r.timestamps[1].At -= int64(time.Second)
 	require.GreaterOrEqual(t, onlyCall(t, r).Seconds, 1.0)
 	require.False(t, onlyCall(t, r).Busy)
 
-	p.Stamp()
-	p.Stamps[1].At -= int64(5 * time.Second)
+	p.NoteTimes()
+	p.Timestamps[1].At -= int64(5 * time.Second)
 	require.GreaterOrEqual(t, onlyCall(t, r).Seconds, 5.0)
 
 	p.Slots[1].Turn++

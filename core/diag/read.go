@@ -24,9 +24,9 @@ var ErrNoPage = errors.New("no diagnosis page")
 // A Reader reads another process's page. It trusts nothing there, since a program that crashes may first
 // have written anywhere. Its methods may be called from any goroutine.
 type Reader struct {
-	mu     sync.Mutex
-	file   File
-	stamps []Stamp // of its own, for a rank that computes and so leaves none
+	mu         sync.Mutex
+	file       File
+	timestamps []Timestamp // of its own, for a rank that computes and so leaves none
 }
 
 // A File holds a page.
@@ -92,19 +92,19 @@ func (r *Reader) Sample() {
 	slots := r.slots(&h)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.stamps = append(r.stamps, make([]Stamp, max(len(slots)-len(r.stamps), 0))...)
-	stamp(r.stamps, slots)
+	r.timestamps = append(r.timestamps, make([]Timestamp, max(len(slots)-len(r.timestamps), 0))...)
+	noteTimes(r.timestamps, slots)
 }
 
 // age returns for how long a slot is known to have had that Turn, and whether it has moved since the last Sample.
-func (r *Reader) age(i int, turn uint64, ranks Stamp) (age time.Duration, moved bool) {
+func (r *Reader) age(i int, turn uint64, ranks Timestamp) (age time.Duration, moved bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var own Stamp
-	if i < len(r.stamps) {
-		own = r.stamps[i]
+	var own Timestamp
+	if i < len(r.timestamps) {
+		own = r.timestamps[i]
 	}
-	for _, s := range []Stamp{own, ranks} {
+	for _, s := range []Timestamp{own, ranks} {
 		if s.Turn == turn && s.At > 0 {
 			age = max(age, clock.Monotonic()-time.Duration(s.At))
 		}
@@ -150,7 +150,7 @@ func (r *Reader) Read() (*Snapshot, error) {
 	}
 	fpmode.Default()
 	slots, again := r.slots(&h), r.slots(&h)
-	stamps := readAt[Stamp](r, unsafe.Offsetof(layout.Stamps), uint32(len(slots)))
+	timestamps := readAt[Timestamp](r, unsafe.Offsetof(layout.Timestamps), uint32(len(slots)))
 	named := (*[names]Name)(readAt[Name](r, unsafe.Offsetof(layout.Names), names))
 	words := glossary(readAt[byte](r, unsafe.Offsetof(layout.Glossary), min(h.GlossaryBytes, uint32(len(layout.Glossary)))))
 	s := &Snapshot{Header: h, code: site.Map(readAt[byte](r, unsafe.Offsetof(layout.Map), min(h.MapBytes, uint32(len(layout.Map)))))}
@@ -162,7 +162,7 @@ func (r *Reader) Read() (*Snapshot, error) {
 		if again[i].Turn = slot.Turn; again[i] != slot {
 			c.Arguments = nil // they may be a mixture of two calls'
 		}
-		age, moved := r.age(i, slot.Turn, stamps[i])
+		age, moved := r.age(i, slot.Turn, timestamps[i])
 		c.Seconds, c.Busy = age.Round(100*time.Millisecond).Seconds(), moved
 		s.Calls = append(s.Calls, c)
 	}

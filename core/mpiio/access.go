@@ -247,7 +247,7 @@ func (a *Access) offload(work func() error, then func()) {
 
 // exchange runs the steps that write adds, and goes on with then. All of an access's exchanges have one tag.
 func (a *Access) exchange(write func(t sched.Team), then func()) {
-	if a.next != nil { // the first keeps its stamp, by which the ranks compare their calls
+	if a.next != nil { // the first keeps its call signature, by which the ranks compare their calls
 		a.schedule.Clear()
 	}
 	a.next = then

@@ -54,7 +54,7 @@ func layouts() *file {
 	for _, value := range []any{
 		frame.Call{}, frame.Core{}, frame.Link{}, frame.Object{}, frame.Section{},
 		profile.Entry{}, profile.Table{}, profile.Tally{},
-		diag.Fault{}, diag.Header{}, diag.Slot{}, diag.Stamp{}, diag.Name{}, diag.Page{},
+		diag.Fault{}, diag.Header{}, diag.Slot{}, diag.Timestamp{}, diag.Name{}, diag.Page{},
 	} {
 		cStruct(f, reflect.TypeOf(value))
 	}
