@@ -104,8 +104,11 @@ func (k *plan) Perform() (request.Status, error) {
 		c.Enter(s, check.Blocking)
 		s.Perform()
 	}
-	if s.Err() != nil || k.callbackType != nil {
+	if s.Err() != nil {
 		return k.End()
+	}
+	if k.callbackType != nil {
+		k.part.objects.ReleaseType(k.callbackType)
 	}
 	k.part.inst.Engine.Release(c.Context)
 	k.finish()
