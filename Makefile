@@ -112,7 +112,7 @@ $(BUILD)/include/%.mod: fortran/%_gen.f90
 
 include tools/package/package.mk
 
-generate test-race test-other-go lint: $(CHOSEN_GO)
+generate test-race test-other-go lint profile: $(CHOSEN_GO)
 
 generate:
 	$(CHOSEN_GO) run ./tools/gen
