@@ -28,9 +28,9 @@ func (c calculation) prepare(t mpitest.T, job mpitest.Command) (mpitest.Command,
 }
 
 // requireRanOnDunlin also fails on a false alarm from Dunlin's checks.
-func requireRanOnDunlin(t mpitest.T, log mpitest.LoaderLog, processes int, result mpitest.Result) {
+func requireRanOnDunlin(t mpitest.T, m mpitest.MPI, log mpitest.LoaderLog, processes int, result mpitest.Result) {
 	t.Helper()
-	log.RequireDunlin(t, processes, result)
+	log.RequirePeer(t, m.Core(), processes, result)
 	require.NotRegexp(t, `(?m)^(dunlin|mpiexec): `, result.Stderr)
 }
 
@@ -40,7 +40,7 @@ func (c calculation) run(t mpitest.T, m mpitest.MPI) (dir string, result mpitest
 	job.Timeout = 10 * time.Minute
 	result = mpitest.Run(t, job).RequireSuccess(t)
 	if m.ID == mpitest.Dunlin().ID {
-		requireRanOnDunlin(t, log, c.ranks, result)
+		requireRanOnDunlin(t, m, log, c.ranks, result)
 	} else {
 		log.RequirePeer(t, mpitest.Sources(t, "/usr/lib/*/"+m.Library)[0], c.ranks, result)
 	}

@@ -26,9 +26,9 @@ func TestParallelHDF5(t *testing.T) {
 		return result, log
 	}
 	result, log := run(mpitest.Dunlin(), 4, "write")
-	requireRanOnDunlin(t, log, 4, result)
+	requireRanOnDunlin(t, mpitest.Dunlin(), log, 4, result)
 	result, log = run(mpitest.Dunlin(), 3, "read")
-	requireRanOnDunlin(t, log, 3, result)
+	requireRanOnDunlin(t, mpitest.Dunlin(), log, 3, result)
 
 	_, log = run(mpitest.MPICH4(), 1, "read")
 	for library := range log.Started(t) {

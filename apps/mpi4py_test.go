@@ -19,7 +19,7 @@ func TestMpi4py(t *testing.T) {
 			job, log := calculation{inputs: "inputs/mpi4py"}.prepare(t, mpitest.Dunlin().Job(ranks, python, "tour.py"))
 			result := mpitest.Run(t, job)
 			mpitest.RequirePassed(t, result, mpitest.Dunlin(), ranks)
-			requireRanOnDunlin(t, log, ranks+spawned, result)
+			requireRanOnDunlin(t, mpitest.Dunlin(), log, ranks+spawned, result)
 		})
 	}
 }

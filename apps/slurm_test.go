@@ -20,7 +20,7 @@ func TestLAMMPSOnTwoHostsUnderSrun(t *testing.T) {
 			job, log := salt.prepare(t, mpitest.Command{Args: slices.Concat(srun, salt.words)})
 			result := mpitest.Hosts{Count: 2, Slurm: true}.Run(t, job)
 			result.RequireSuccess(t)
-			requireRanOnDunlin(t, log, salt.ranks, result.Result)
+			requireRanOnDunlin(t, mpitest.Dunlin(), log, salt.ranks, result.Result)
 			requireAgreement(t, want, salt.read(t, job.Dir, result.Stdout))
 
 			// In each of 100 steps, the FFTs alone send a good part of a mesh of 1 MB each way.

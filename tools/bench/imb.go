@@ -97,7 +97,7 @@ func (b imb) launch(t mpitest.T, job []benchCase) mpitest.Result {
 	command, log := mpitest.LogLoader(t, b.Job(ranks, append([]string{b.program, "-msglog", limit, "-msglen", sizesFile}, slices.Compact(benchmarks)...)...))
 	if b.library == "" {
 		result := mpitest.Run(t, command).RequireSuccess(t)
-		log.RequirePeer(t, filepath.Join(b.Launcher[0], "../../lib/libdunlin.so"), ranks, result) // of this build, or the baseline
+		log.RequirePeer(t, b.Core(), ranks, result)
 		return result
 	}
 	result := mpitest.Run(t, command.WithEnv("LD_LIBRARY_PATH="+filepath.Dir(b.library))).RequireSuccess(t)

@@ -3,6 +3,7 @@ package mpitest
 import (
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -156,3 +157,6 @@ func DebugJob(t T, ranks int, words ...string) Command {
 	c.Dir = t.TempDir()
 	return c
 }
+
+// Core returns the path of libdunlin.so, for an MPI from Dunlin or DunlinIn.
+func (m MPI) Core() string { return filepath.Join(m.Launcher[0], "../../lib/libdunlin.so") }
