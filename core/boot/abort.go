@@ -70,7 +70,7 @@ func (a *abortListener) forward(status int) {
 			entry, _ := a.job.Get(rank, abortKey(rank))
 			secret, text, _ := strings.Cut(entry, "@")
 			if address, err := netip.ParseAddrPort(text); err == nil {
-				_ = unix.Sendto(a.socket, append([]byte(secret), byte(status)), 0, socketAddress(address))
+				_ = unix.Sendto(a.socket, append([]byte(secret), byte(status)), 0, descriptor.Sockaddr(address))
 			}
 		}
 	})
@@ -82,7 +82,7 @@ func listenTowards(peer string) (socket int, address netip.AddrPort, err error) 
 		return -1, address, err
 	}
 	family := unix.AF_INET6
-	if ip.Is4() {
+	if ip = ip.Unmap(); ip.Is4() { // as AddressOf gives it
 		family = unix.AF_INET
 	}
 	// Connecting sends nothing, and picks the route.
@@ -100,22 +100,9 @@ func openUDP(family int, attach func(int, unix.Sockaddr) error, to netip.AddrPor
 	if err != nil {
 		return -1, own, err
 	}
-	if err = attach(fd, socketAddress(to)); err != nil {
+	if err = attach(fd, descriptor.Sockaddr(to)); err != nil {
 		unix.Close(fd)
 		return -1, own, err
 	}
-	switch name, _ := unix.Getsockname(fd); name := name.(type) {
-	case *unix.SockaddrInet4:
-		own = netip.AddrPortFrom(netip.AddrFrom4(name.Addr), uint16(name.Port))
-	case *unix.SockaddrInet6:
-		own = netip.AddrPortFrom(netip.AddrFrom16(name.Addr), uint16(name.Port))
-	}
-	return fd, own, nil
-}
-
-func socketAddress(address netip.AddrPort) unix.Sockaddr {
-	if ip := address.Addr(); ip.Is4() {
-		return &unix.SockaddrInet4{Addr: ip.As4(), Port: int(address.Port())}
-	}
-	return &unix.SockaddrInet6{Addr: address.Addr().As16(), Port: int(address.Port())}
+	return fd, descriptor.AddressOf(unix.Getsockname(fd)), nil
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"testing"
 
+	"dunlin/fabric/sys/descriptor"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
@@ -30,7 +32,7 @@ func TestAnAbortReachesEveryRankAndOtherDatagramsAreIgnored(t *testing.T) {
 	require.NoError(t, err)
 	secret, address, _ := strings.Cut(entry, "@")
 	for _, other := range []string{"", secret, secret + "12", strings.ToLower(secret) + "1", strings.Repeat(secret, 100)} {
-		require.NoError(t, unix.Sendto(listeners[1].socket, []byte(other), 0, socketAddress(netip.MustParseAddrPort(address))))
+		require.NoError(t, unix.Sendto(listeners[1].socket, []byte(other), 0, descriptor.Sockaddr(netip.MustParseAddrPort(address))))
 	}
 	listeners[aborter].forward(7)
 	for reached := map[int]bool{}; len(reached) < size; {

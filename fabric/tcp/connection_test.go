@@ -18,6 +18,7 @@ import (
 	"dunlin/core/boot"
 	"dunlin/fabric"
 	"dunlin/fabric/control"
+	"dunlin/fabric/sys/descriptor"
 )
 
 const longEnough = 30 * time.Second
@@ -239,7 +240,7 @@ func (r rank) refuseCalls(t *testing.T) netip.AddrPort {
 	holder, err := newSocket(address.Addr())
 	require.NoError(t, err)
 	t.Cleanup(func() { unix.Close(holder) })
-	require.NoError(t, unix.Bind(holder, sockaddr(address)))
+	require.NoError(t, unix.Bind(holder, descriptor.Sockaddr(address)))
 	return address
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"dunlin/fabric"
 	"dunlin/fabric/progress"
+	"dunlin/fabric/sys/descriptor"
 	"dunlin/fabric/sys/limit"
 	"dunlin/fabric/sys/settings"
 )
@@ -166,7 +167,7 @@ func (d *dial) try(a *attempt) {
 	introduction, key := d.introduction()
 	a.handshake = d.newHandshake(fd, key.transcript(a.address), func(cause error) { d.giveUp(a, cause) })
 	// An interrupted connect goes on in the background, like any other here.
-	if err := unix.Connect(fd, sockaddr(a.address)); err != nil && !errors.Is(err, unix.EINPROGRESS) && !errors.Is(err, unix.EINTR) {
+	if err := unix.Connect(fd, descriptor.Sockaddr(a.address)); err != nil && !errors.Is(err, unix.EINPROGRESS) && !errors.Is(err, unix.EINTR) {
 		a.abandon(err)
 		return
 	}

@@ -95,7 +95,7 @@ func listenAt(a netip.AddrPort) (int, error) {
 	}
 	setTCP(fd, unix.TCP_DEFER_ACCEPT, int(helloTime/time.Second))
 	if err == nil {
-		err = unix.Bind(fd, sockaddr(a))
+		err = unix.Bind(fd, descriptor.Sockaddr(a))
 	}
 	if err == nil {
 		err = unix.Listen(fd, backlog)

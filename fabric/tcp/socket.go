@@ -31,25 +31,8 @@ func newSocket(ip netip.Addr) (int, error) {
 	return descriptor.AboveStdio(unix.Socket(family, unix.SOCK_STREAM|socketFlags, 0))
 }
 
-func sockaddr(a netip.AddrPort) unix.Sockaddr {
-	if a.Addr().Is4() {
-		return &unix.SockaddrInet4{Addr: a.Addr().As4(), Port: int(a.Port())}
-	}
-	return &unix.SockaddrInet6{Addr: a.Addr().As16(), Port: int(a.Port())}
-}
-
-func ownEnd(fd int) netip.AddrPort { return addressOf(unix.Getsockname(fd)) }
-func farEnd(fd int) netip.AddrPort { return addressOf(unix.Getpeername(fd)) }
-
-func addressOf(name unix.Sockaddr, _ error) netip.AddrPort {
-	switch a := name.(type) {
-	case *unix.SockaddrInet4:
-		return netip.AddrPortFrom(netip.AddrFrom4(a.Addr), uint16(a.Port))
-	case *unix.SockaddrInet6:
-		return netip.AddrPortFrom(netip.AddrFrom16(a.Addr).Unmap(), uint16(a.Port))
-	}
-	return netip.AddrPort{}
-}
+func ownEnd(fd int) netip.AddrPort { return descriptor.AddressOf(unix.Getsockname(fd)) }
+func farEnd(fd int) netip.AddrPort { return descriptor.AddressOf(unix.Getpeername(fd)) }
 
 // setTCP sets an option that tunes a connection, which works without it too.
 func setTCP(fd, option, value int) { _ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, option, value) }

@@ -1,4 +1,4 @@
-// Package descriptor keeps the library's file descriptors out of the program's way.
+// Package descriptor keeps the library's file descriptors out of the program's way, and converts sockets' addresses.
 package descriptor
 
 import "golang.org/x/sys/unix"
